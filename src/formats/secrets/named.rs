@@ -7,9 +7,16 @@ use crate::tree::path;
 
 const MOST_NAME_BYTES: usize = 80;
 const MOST_SEPARATOR_BYTES: usize = 200;
+/// No row of the table takes a shorter value.
+const LEAST_VALUE_BYTES: usize = 4;
 
 /// The credential at the start of `rest`, if `name` and `separator` announce one, and what its row asked of it.
 pub fn find<'a>(name: &str, separator: &str, rest: &'a str) -> Option<(&'a str, Value)> {
+    // This spares the patterns, which are far slower, on text that is all short words.
+    let start = rest.as_bytes().get(..LEAST_VALUE_BYTES)?;
+    if start.iter().any(u8::is_ascii_whitespace) {
+        return None;
+    }
     // Punctuation that starts a value stays in sight.
     let separator = separator.trim_end_matches(['@', '#', '%', '^', '*']);
     // The name may be a subscript, as in `environ["TOKEN"]`.
