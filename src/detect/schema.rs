@@ -43,6 +43,9 @@ pub struct Detector {
     pub plugin_variables: Vec<String>,
     #[serde(default)]
     pub folder_variables: Vec<String>,
+    /// Variables that name a file which hooks may write, and which the agent sources before later commands.
+    #[serde(default)]
+    pub session_file_variables: Vec<String>,
     #[serde(default, rename = "file")]
     pub rows: Vec<Row>,
     #[serde(default, rename = "reader")]

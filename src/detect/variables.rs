@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::catalog::Catalog;
 use super::schema::Detector;
 use crate::formats::text::contains;
-use crate::reference::{Input, Piece, Project, Template, Value};
+use crate::reference::{Input, Piece, Project, Template, Value, session_file};
 use crate::tree::path;
 
 /// How far above a file its plugin's root may lie, when no plugin is known.
@@ -38,6 +38,7 @@ pub fn provided(
             None => folders_above(own_file),
         },
         _ if is_among(|it| &it.folder_variables) => own_file.map(Template::parent),
+        _ if is_among(|it| &it.session_file_variables) => session_file().into(),
         _ => return None,
     };
     Some(value)

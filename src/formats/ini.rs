@@ -9,9 +9,12 @@ pub fn parse(text: &str) -> Document {
     let mut builder = Builder::default();
     let mut entries = std::collections::BTreeMap::<String, Vec<Node>>::new();
     for (line, content) in (1..).zip(lines_at_any_end(text).map(str::trim)) {
-        let pair = content
-            .find(['=', ' ', '\t'])
-            .map(|end| content.split_at(end));
+        let pair = match content.find(['=', ' ', '\t']) {
+            Some(end) => Some(content.split_at(end)),
+            None if content.is_empty() || content.starts_with('[') => None,
+            // A key alone switches its setting on.
+            None => Some((content, "true")),
+        };
         if let Some((key, value)) =
             pair.filter(|_| !content.starts_with([';', '#']) && builder.afford(line, 1))
         {

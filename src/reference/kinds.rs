@@ -1,6 +1,12 @@
 //! What a path's spelling says of the file.
 
+use super::{Piece, Template};
 use crate::tree::path;
+
+/// The temporary file that hooks may write, and that their agent sources before each later command.
+pub fn session_file() -> Template {
+    Template::of(Piece::Temporary).with_text("/session-env.sh")
+}
 
 /// A manifest or lock file, which changes with every dependency.
 pub fn is_package_list(file: &str) -> bool {

@@ -15,7 +15,9 @@ mod value;
 
 pub use context::{Argument, Context, Count, Project, Variables};
 pub use gap::{Cause, Gap};
-pub use kinds::{is_list_variable, is_package_list, is_prose_name, is_source_name, is_system_path};
+pub use kinds::{
+    is_list_variable, is_package_list, is_prose_name, is_source_name, is_system_path, session_file,
+};
 pub use language::{Language, is_script_name};
 pub use types::{Data, Input, Key, Piece, Selection, Template, Value};
 pub use uses::{Fallback, Import, Ref, Start, Task, ToolFiles};

@@ -17,11 +17,13 @@ mod recipes;
 mod required;
 mod resolver;
 mod scripts;
+mod session;
 mod surroundings;
 mod tasks;
 mod tsconfig;
 mod uses;
 mod variables;
+mod windows;
 
 pub use data::fill as fill_data;
 pub use folders::entered;

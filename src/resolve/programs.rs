@@ -7,7 +7,7 @@ use super::packages::{self, Manifest};
 use super::paths::{self, Found, Purpose};
 use super::reach::{Loaded, Query, Reach, Target};
 use super::resolver::Resolver;
-use super::{interpreters, node, scripts};
+use super::{interpreters, node, scripts, windows};
 use crate::detect::locate;
 use crate::error::Result;
 use crate::formats::Node;
@@ -88,7 +88,9 @@ pub fn program(
             reach.gaps.push(Cause::UnknownProgram(excerpt(name)));
         }
     }
-    Ok(())
+    // These come last, since they say nothing of what other systems run.
+    windows::add_with_endings(resolver, query, &search_path, &Value::text(name), reach)?;
+    windows::add_stand_ins(resolver, query, name, reach)
 }
 
 fn add_started(
@@ -333,7 +335,13 @@ fn add_commands(
     let context = Rc::new(query.context.in_folder(Value::in_root(path::parent(file))));
     document.root.each(&mut |node| {
         let values = node.entries().iter().filter(|(key, _)| keys.contains(key));
-        for line in values.flat_map(|(_, value)| value.items()) {
+        let mut lines = Vec::new();
+        for (_, value) in values {
+            lines.extend(value.items());
+            // A map gives each of its commands a name.
+            lines.extend(value.entries().iter().flat_map(|(_, named)| named.items()));
+        }
+        for line in lines {
             if let Some(quote) = line.as_text() {
                 let place = Query {
                     file,

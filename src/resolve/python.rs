@@ -247,3 +247,30 @@ pub fn environments(resolver: &Resolver<'_>, folders: &[String]) -> Result<Vec<S
     environments.dedup();
     Ok(environments)
 }
+
+/// A program in a virtual environment loads whatever is installed there, its `.pth` files first.
+/// A commit lacks the environment, so its usual names count too.
+pub fn note_environment(
+    resolver: &Resolver<'_>,
+    query: Query<'_>,
+    program: &Found,
+    reach: &mut Reach,
+) -> Result<()> {
+    for spelled in &program.spelled {
+        let spelled = spelled.replace('\\', "/");
+        let programs = path::parent(&spelled);
+        if !matches!(path::fold(path::name(programs)).as_ref(), "bin" | "scripts") {
+            continue;
+        }
+        let environment = path::parent(programs);
+        let marker = resolver
+            .inputs
+            .tree
+            .resolve("", &path::join(environment, "pyvenv.cfg"))?;
+        if path::name(environment).contains("venv") || marker.files().next().is_some() {
+            reach.gaps.push(Cause::Package(query.excerpt()));
+            break;
+        }
+    }
+    Ok(())
+}

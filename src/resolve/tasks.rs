@@ -5,17 +5,19 @@ use std::rc::Rc;
 
 use super::folders;
 use super::packages::{self, Manifest};
-use super::paths::{self, Found};
+use super::paths::{self, Found, Purpose};
 use super::reach::{Loaded, Query, Reach};
 use super::resolver::Resolver;
 use super::scripts;
 use crate::detect::{expand_braces, glob, variables};
 use crate::error::Result;
-use crate::formats::Node;
+use crate::formats::{Node, ini, text};
 use crate::reference::{
     Cause, Context, Fallback, Language, Piece, Ref, Start, Task, Template, Value,
 };
 
+/// The settings of npm and pnpm that make a script run in other packages.
+const WORKSPACE_SETTINGS: [&str; 4] = ["workspaces", "workspace", "recursive", "filter"];
 const MISE_CONFIGS: [&str; 3] = [
     "{,.,.config/}mise{,.local}.toml",
     "{,.,.config/}mise/config{,.local}.toml",
@@ -58,7 +60,14 @@ pub fn package_script(
     reach: &mut Reach,
 ) -> Result<()> {
     let patterns = name_patterns(query, name, reach);
-    let folders = folders::working_folders(resolver, query)?;
+    let mut folders = folders::working_folders(resolver, query)?;
+    if selects_workspaces(resolver, query, &folders)? {
+        let workspaces = packages::selected_folders(resolver, &[])?;
+        if workspaces.has_unknown() {
+            reach.gaps.push(Cause::ComputedCode(query.excerpt()));
+        }
+        folders.extend(paths::find(resolver, query, &workspaces, Purpose::Guess)?.folders());
+    }
     let mut manifests = Vec::new();
     for folder in &folders {
         manifests.extend(packages::nearest(resolver, folder, "package.json", reach)?);
@@ -91,6 +100,36 @@ pub fn package_script(
         );
     }
     Ok(())
+}
+
+/// Whether a setting does what `--workspaces` or `--workspace` does, so that the script may run in any of them.
+fn selects_workspaces(
+    resolver: &Resolver<'_>,
+    query: Query<'_>,
+    folders: &[String],
+) -> Result<bool> {
+    let own_file = Value::in_root(query.file);
+    for key in WORKSPACE_SETTINGS {
+        let name = format!("npm_config_{key}");
+        for name in [name.to_uppercase(), name] {
+            if resolver.variable(&name, query.context, &own_file).is_some() {
+                return Ok(true);
+            }
+        }
+    }
+    let files = resolver.inputs.files;
+    for file in paths::glob_in(resolver, &folders::with_ancestors(folders), ".npmrc")?.files() {
+        let bytes = files.text_bytes(file)?.unwrap_or_default();
+        files.count_parsed(file, bytes.len())?;
+        let settings = ini::parse(&text::config(&bytes).text).root;
+        let mut values = WORKSPACE_SETTINGS
+            .iter()
+            .filter_map(|key| settings.get(key));
+        if values.any(|value| value.as_scalar() != Some("false")) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Adds the scripts that running `name` starts, its `pre` and `post` entries included. Says whether

@@ -6,12 +6,14 @@ use super::folders;
 use super::paths::{self, Found, Purpose};
 use super::reach::{Loaded, Query, Reach, Target};
 use super::resolver::Resolver;
-use super::{node, python, scripts};
+use super::{node, python, scripts, session, windows};
 use crate::error::Result;
 use crate::formats::secrets::is_private_file;
 use crate::formats::text::excerpt;
 use crate::formats::url;
-use crate::reference::{Cause, Language, Piece, Template, Value, is_package_list, is_script_name};
+use crate::reference::{
+    Cause, Language, Piece, Template, Value, is_package_list, is_script_name, session_file,
+};
 use crate::script::shell::Sign;
 use crate::tree::path;
 
@@ -38,6 +40,10 @@ pub fn run(
         python::add_cached_forms(resolver, &mut found.resolved)?;
     }
     found.add_run_gaps(query, reach);
+    python::note_environment(resolver, query, &found, reach)?;
+    if language.is_none() {
+        windows::add_with_endings(resolver, query, &query.context.folder, file, reach)?;
+    }
     let context = Rc::new(
         query
             .context
@@ -110,6 +116,7 @@ pub fn source(
 ) -> Result<()> {
     let found = find_sourced(resolver, query, file)?;
     found.add_run_gaps(query, reach);
+    python::note_environment(resolver, query, &found, reach)?;
     for file in reach.pass_links(&found.resolved)? {
         if resolver.inputs.tree.is_installed(&file) {
             reach.gaps.push(Cause::PackageProgram(query.excerpt()));
@@ -208,6 +215,9 @@ pub fn write(
     let catalog = resolver.inputs.catalog;
     let is_known = |piece: &Piece| matches!(piece, Piece::Text(_) | Piece::Root | Piece::Home);
     for template in file.alternatives() {
+        if *template == session_file() {
+            session::write(resolver, query, reach)?;
+        }
         if !template.pieces().iter().all(is_known) {
             reach.signs.extend(
                 (template.pieces().first() == Some(&Piece::Home)).then_some(Sign::WritesOutside),

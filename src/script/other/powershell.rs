@@ -23,6 +23,12 @@ const OTHER_OPTIONS: [&str; 6] = [
     "-depth",
 ];
 
+/// Whether code builds a path in one of PowerShell's ways.
+pub fn joins_paths(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    lower.contains("join-path") || lower.contains("path]::combine")
+}
+
 pub fn powershell_hints(text: &str, own_file: Option<&Value>) -> Summary {
     let mut reader = Reader {
         text,
@@ -33,7 +39,7 @@ pub fn powershell_hints(text: &str, own_file: Option<&Value>) -> Summary {
         work: 0,
     };
     while !reader.rest.is_empty() {
-        reader.command(0);
+        reader.command(Vec::new(), 0);
         reader.rest = reader.rest.strip_prefix(')').unwrap_or(reader.rest);
     }
     reader.hints.summary
@@ -57,8 +63,7 @@ struct Word {
 
 impl<'a> Reader<'a> {
     /// Reads up to the end of a command or a closing bracket, and gives the path that it makes.
-    fn command(&mut self, depth: usize) -> Value {
-        let mut words = Vec::new();
+    fn command(&mut self, mut words: Vec<Word>, depth: usize) -> Value {
         let start = self.text.len() - self.rest.trim_start_matches([' ', '\t']).len();
         while let Some(first) = self.rest.chars().next() {
             self.work += 16;
@@ -90,7 +95,20 @@ impl<'a> Reader<'a> {
                 }
                 '(' => {
                     self.rest = &self.rest[1..];
-                    let value = self.command(depth + 1);
+                    let is_combine = |word: &Word| word.name.ends_with("path]::combine");
+                    let mut first = Vec::new();
+                    // The arguments of `[IO.Path]::Combine` are those of `Join-Path`.
+                    if words.last().is_some_and(is_combine) {
+                        words.pop();
+                        first.push(Word {
+                            name: "join-path".to_owned(),
+                            value: Value::unknown(),
+                        });
+                    } else if words.last().is_some_and(|word| word.name == "$") {
+                        // `$(...)` gives what `(...)` does.
+                        words.pop();
+                    }
+                    let value = self.command(first, depth + 1);
                     self.rest = self.rest.strip_prefix(')').unwrap_or(self.rest);
                     words.push(Word {
                         name: String::new(),
@@ -128,9 +146,17 @@ impl<'a> Reader<'a> {
         };
         let mut operands = Vec::new();
         let mut previous = "";
-        for word in arguments.iter().take(limits::NESTING) {
+        // A property such as `.Path` after a bracket leaves the path as it is.
+        let parts = arguments.iter().filter(|word| word.name != ".path");
+        for word in parts.take(limits::NESTING) {
             if !word.name.starts_with('-') && !OTHER_OPTIONS.contains(&previous) {
-                operands.push(&word.value);
+                // By its name, the first part of a path may be given last.
+                let place = if previous == "-path" {
+                    0
+                } else {
+                    operands.len()
+                };
+                operands.insert(place, &word.value);
             }
             previous = &word.name;
         }
@@ -145,7 +171,7 @@ impl<'a> Reader<'a> {
                 }
             }
             ("split-path", [path]) if !has_option("-leaf") => made = path.map(Template::parent),
-            ("get-location", []) => made = Value::text("."),
+            ("get-location" | "gl" | "pwd", []) => made = Value::text("."),
             ("resolve-path" | "convert-path", [path]) => made = (*path).clone(),
             ("get-childitem" | "gci" | "dir" | "ls", [folder, filter @ ..]) => {
                 made = (*folder).clone();

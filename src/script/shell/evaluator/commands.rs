@@ -9,6 +9,7 @@ use crate::formats::text::excerpt;
 use crate::programs::{self, Ambiguous, Openness, Program, program_name};
 use crate::reference::{
     Argument, Cause, Count, Language, Piece, Ref, Value, is_script_name, is_system_path,
+    session_file,
 };
 use crate::script::Invocation;
 use crate::script::shell::field::{self, Field, Origin};
@@ -311,7 +312,14 @@ impl Evaluator<'_> {
 
     fn apply(&mut self, effect: Effect, streams: &Streams) -> Result<Output> {
         match effect {
-            Effect::Use(reference, word, arguments) => self.refer(reference, &word, &arguments)?,
+            Effect::Use(reference, word, arguments) => {
+                // A program such as `tee` writes its input there.
+                if matches!(&reference, Ref::Write(file) if file.alternatives().contains(&session_file()))
+                {
+                    self.note_written(session_file(), Written::Text(streams.input.clone()));
+                }
+                self.refer(reference, &word, &arguments)?;
+            }
             Effect::Gap(cause) => self.gap(cause),
             Effect::Sign(sign) => {
                 self.found.signs.insert(sign);

@@ -236,6 +236,7 @@ impl<'a> Evaluator<'a> {
             self.place = place;
             self.code_here(Language::Shell, &code, &Field::unknown())?;
         }
+        self.source_session_file()?;
         // A library's unused functions matter only if the script may call one by a computed name.
         let is_computed = |gap: &Gap| matches!(gap.cause, Cause::ComputedCode(_) | Cause::Limit(_));
         let may_call_any = self.found.gaps.iter().any(is_computed);

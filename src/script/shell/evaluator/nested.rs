@@ -6,8 +6,11 @@ use super::{Evaluator, FrameKind, Output, Place};
 use crate::error::Result;
 use crate::formats::secrets::{is_env_file, is_private_file};
 use crate::formats::text::excerpt;
-use crate::reference::{Cause, Language, Piece, Ref, Selection, Template, Value};
+use crate::reference::{
+    Cause, Count, Language, Piece, Ref, Selection, Template, Value, session_file,
+};
 use crate::script::Holes;
+use crate::script::other::{joins_paths, powershell_hints};
 use crate::script::shell::field::{Field, Origin};
 use crate::script::shell::state;
 
@@ -107,6 +110,10 @@ impl Evaluator<'_> {
             }
             let (text, holes) = Holes::cut(template);
             let script = evaluator.surroundings.parse(language, &text)?;
+            // A hook's command does not always say which shell it is meant for.
+            if joins_paths(&text) {
+                evaluator.add_powershell_hints(&text, &holes, &code)?;
+            }
             evaluator.place = Place {
                 fixed_line: Some(outer.line),
                 holes: Rc::new(holes),
@@ -167,6 +174,39 @@ impl Evaluator<'_> {
             self.definitions.files = files;
         }
         Ok(output)
+    }
+
+    /// Runs what the script has written for the agent to source, which happens in the project's folder.
+    pub(super) fn source_session_file(&mut self) -> Result<()> {
+        let written = self.written_to(&session_file());
+        if !written.is_empty() {
+            let project = Value::in_root(&self.project.folder);
+            self.state.assign_one(state::FOLDER, Field::of(project));
+        }
+        for code in written {
+            self.code_here(Language::Shell, &code, &Field::unknown())?;
+        }
+        Ok(())
+    }
+
+    /// PowerShell builds paths with commands, which reading it as shell does not work out.
+    fn add_powershell_hints(&mut self, text: &str, holes: &Holes, code: &Field) -> Result<()> {
+        self.surroundings.charge(text.len() / 8)?;
+        let summary = powershell_hints(text, Some(&self.place.own_file));
+        for (_, cause) in summary.gaps {
+            self.gap(cause);
+        }
+        for mut used in summary.uses {
+            for value in used.reference.values_mut() {
+                *value = holes.restore(value);
+            }
+            self.refer(
+                used.reference,
+                code,
+                &[Field::unknown().with_count(Count::Any)],
+            )?;
+        }
+        Ok(())
     }
 }
 

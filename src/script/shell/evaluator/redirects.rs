@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::formats::shell::{Command, Redirect};
 use crate::formats::text::excerpt;
 use crate::limits;
-use crate::reference::{Cause, Count, Piece, Ref, Selection, Template, Value};
+use crate::reference::{Cause, Count, Piece, Ref, Selection, Template, Value, session_file};
 use crate::script::Holes;
 use crate::script::shell::evaluation::Sign;
 use crate::script::shell::field::Field;
@@ -87,7 +87,8 @@ impl Evaluator<'_> {
 
     pub(super) fn note_written(&mut self, file: Template, written: Written) {
         // Running a file that is forgotten here is still a gap.
-        if self.definitions.files.len() < limits::ALTERNATIVES * 4 && !file.has_unknown() {
+        let has_room = self.definitions.files.len() < limits::ALTERNATIVES * 4;
+        if (has_room || file == session_file()) && !file.has_unknown() {
             self.definitions.files.push((file, written));
         }
     }
