@@ -10,6 +10,7 @@ mod catalog;
 mod coverage;
 mod definition;
 mod files;
+mod links;
 mod locate;
 mod matcher;
 mod notes;

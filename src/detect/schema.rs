@@ -34,6 +34,9 @@ pub struct Detector {
     /// It is a tool that every agent runs, so its files matter whichever agent is asked about.
     #[serde(default)]
     pub used_by_every_agent: bool,
+    /// Any link into a home folder's dot files counts as its file, whatever the link's name.
+    #[serde(default)]
+    pub follows_links_home: bool,
     /// Only its start-up commands run on the host.
     #[serde(default)]
     pub runs_in_container: bool,
@@ -69,8 +72,17 @@ impl Detector {
             .chain(keys)
             .chain(self.variables.iter().map(|row| (&row.read, &row.opens)));
         let included = self.readers.values().flat_map(|reader| &reader.include);
+        let prefixed = self
+            .readers
+            .values()
+            .flat_map(|reader| &reader.keys)
+            .flat_map(|key| key.prefixes.values());
         uses.map(|(read, opens)| (read.as_deref(), opens.as_deref()))
-            .chain(included.map(|name| (Some(name.as_str()), None)))
+            .chain(
+                included
+                    .chain(prefixed)
+                    .map(|name| (Some(name.as_str()), None)),
+            )
     }
 }
 
@@ -182,6 +194,9 @@ pub struct Key {
     pub read: Option<String>,
     pub opens: Option<String>,
     pub from: Option<Base>,
+    /// The starts that mark a value as a local path, such as `skill://`, each with the reader for its files.
+    #[serde(default)]
+    pub prefixes: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -1,6 +1,7 @@
 //! Matches the detectors' paths against the tree.
 
 use super::catalog::{LayoutId, ReaderId, Target};
+use super::links;
 use super::locate::require_regular;
 use super::matcher::{Depth, Hit, PatternSet, Scope};
 use super::notes::Inputs;
@@ -38,6 +39,16 @@ pub fn survey(inputs: Inputs<'_>, start: &str) -> Result<Vec<Match>> {
                 };
                 add_hit(inputs, hit, &project, Some(hit.target.agent), &mut matches)?;
             }
+        }
+    }
+    let mut detectors = catalog.detectors.iter();
+    if let Some(agent) = detectors.position(|it| it.follows_links_home) {
+        for link in links::leading_home(tree)? {
+            matches.push(Match {
+                links: vec![link],
+                request: None,
+                agent: Some(agent),
+            });
         }
     }
     Ok(matches)

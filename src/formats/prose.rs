@@ -19,6 +19,8 @@ pub enum Syntax {
     HashImport,
     /// `[text](path)`.
     LinkImport,
+    /// `@[label](path)`.
+    LabelImport,
     /// `{% include "path" %}` and its relatives.
     TemplateImport,
     /// `{file:path}`.
@@ -64,6 +66,7 @@ pub fn marks(text: &str, syntax: Syntax) -> Vec<(u32, Mark<'_>)> {
         .flatten()
         .collect(),
         Syntax::LinkImport => imports("](", |c| matches!(c, ')' | '#' | ' ' | '\r' | '\n')),
+        Syntax::LabelImport => label_imports(text),
         Syntax::TemplateImport => template_imports(text),
         Syntax::FileToken => imports("{file:", |c| c == '}'),
         Syntax::BraceShell => enclosed(text, "!{", '{', '}')
@@ -144,6 +147,25 @@ fn at_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
             plain.trim_end_matches(['.', '_', '~']),
         ];
         readings.extend(whole.ends_with('\\').then_some(escaped));
+        readings.dedup();
+        found.extend(readings.into_iter().map(|path| (at, Mark::Import(path))));
+    }
+    found
+}
+
+/// The path may have spaces in it, or be followed by an anchor or a title, so each reading is given.
+fn label_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
+    let mut found = Vec::new();
+    for (at, rest) in after(text, "@[") {
+        let Some((_, target)) = prefix(rest, 2048).split_once("](") else {
+            continue;
+        };
+        let whole = until(target, |c| c == ')' || LINE_ENDS.contains(&c)).trim();
+        let bare = match whole.strip_prefix('<') {
+            Some(enclosed) => until(enclosed, |c| c == '>'),
+            None => until(whole, char::is_whitespace),
+        };
+        let mut readings = vec![whole, bare, until(bare, |c| c == '#')];
         readings.dedup();
         found.extend(readings.into_iter().map(|path| (at, Mark::Import(path))));
     }

@@ -91,14 +91,21 @@ impl Reading<'_, '_> {
     ) -> Result<()> {
         let catalog = self.notes.inputs.catalog;
         for (line, text) in named_paths(node) {
+            let mut prefixes = key.prefixes.iter();
+            let prefixed =
+                prefixes.find_map(|(prefix, reader)| Some((text.strip_prefix(prefix)?, reader)));
+            let read = prefixed.map(|(_, reader)| reader).or(key.read.as_ref());
             let loading = Loading {
                 line,
                 bases: self.bases(key.from),
-                reader: catalog.reader_named(agent, key.read.as_deref()),
+                reader: catalog.reader_named(agent, read.map(String::as_str)),
                 opens: catalog.layout_named(agent, key.opens.as_deref()),
             };
             let shown = Node::text(line, text);
-            if key.is == Shape::Plugin {
+            if let Some((path, _)) = prefixed {
+                self.setting(Kind::Setting, name, &shown, Detail::None)?;
+                self.load(&loading, path)?;
+            } else if key.is == Shape::Plugin {
                 let when = key.when.unwrap_or(self.when());
                 self.plugin(
                     &loading,

@@ -11,7 +11,7 @@ use crate::detect::schema::Format;
 use crate::detect::{Detail, Kind, When};
 use crate::error::Result;
 use crate::formats::prose::{self, Mark, Syntax};
-use crate::formats::text::contains;
+use crate::formats::text::{self, contains};
 use crate::formats::{Node, secrets};
 use crate::reference::{Cause, Project, is_script_name};
 use crate::tree::{Resolved, path};
@@ -140,6 +140,25 @@ impl Reading<'_, '_> {
         Ok(())
     }
 
+    /// Tokens are filled in twice, so those in the text that the first pass brought in count as the file's own.
+    fn import_again(&mut self, line: u32, imported: &Resolved) -> Result<()> {
+        if self.depth > 0 {
+            return Ok(());
+        }
+        let files = self.notes.inputs.files;
+        self.depth += 1;
+        for file in imported
+            .files()
+            .filter(|file| !secrets::is_private_file(file))
+        {
+            let bytes = files.text_bytes(file)?.unwrap_or_default();
+            files.count_parsed(file, bytes.len())?;
+            self.scan(&text::config(&bytes).text, Syntax::FileToken, Some(line))?;
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
     fn import(&mut self, line: u32, reference: &str, syntax: Syntax) -> Result<()> {
         let catalog = self.notes.inputs.catalog;
         let reader = match syntax {
@@ -205,6 +224,9 @@ impl Reading<'_, '_> {
                 let place = reference.trim_end_matches(['.', ',', ')']).to_owned();
                 self.notes.gap(line, Cause::LoadsOutside(place));
             }
+        }
+        if syntax == Syntax::FileToken && self.reader.format == Format::Markdown {
+            self.import_again(line, &found)?;
         }
         // A private file matters even while it is absent: the user will create it.
         if let Some(file) = found
