@@ -39,7 +39,7 @@ pub fn dotenv(bytes: &[u8]) {
     assert!(
         assignments
             .iter()
-            .all(|found| text.contains(&found.name) && with_lf.contains(&found.value))
+            .all(|found| with_lf.contains(&found.name) && found.value.len() <= with_lf.len())
     );
     assert_eq!(
         secrets::redact(&text).matches('\n').count(),

@@ -2,36 +2,45 @@
 //!
 //! The names stay and the rest is hidden, comments too: people keep old keys in them.
 
-use crate::formats::dotenv;
+use crate::formats::dotenv::{self, Assignment};
 use crate::formats::secrets::HIDDEN;
 use crate::formats::text::crlf_as_lf;
 
-/// A file that is only loaded. `is_shown` picks the lines whose values steer an agent.
+/// A file that is only loaded. `is_shown` picks the assignments whose values steer an agent.
 pub fn loaded(
     text: &str,
-    is_shown: impl Fn(u32) -> bool,
+    is_shown: impl Fn(&Assignment) -> bool,
     redact: impl Fn(&str) -> String,
 ) -> String {
     // The lines must be those that the parser counts.
     let text = &crlf_as_lf(text).replace('\r', "\n");
     let assignments = dotenv::parse(text);
-    let mut assignments = assignments.iter().peekable();
     let mut value_ends = 0;
     map_lines(text, |number, line| {
-        let assignment = assignments.next_if(|found| found.line == number);
+        let readings = on_line(&assignments, number);
         let in_value = number <= value_ends;
-        value_ends = value_ends.max(assignment.map_or(0, |found| found.last_line));
-        match assignment {
-            Some(found) if is_shown(number) => redact(&format!(
-                "{}={}",
-                found.name,
-                found.value.lines().next().unwrap_or_default()
-            )),
+        for found in readings {
+            value_ends = value_ends.max(found.last_line);
+        }
+        // Loaders may read a line in several ways. The longest value that steers leaves out the least.
+        let shown = readings.iter().filter(|found| is_shown(found));
+        if let Some(found) = shown.max_by_key(|found| found.value.len()) {
+            let value = found.value.lines().next().unwrap_or_default();
+            return redact(&format!("{}={value}", found.name));
+        }
+        match readings.iter().find(|found| !found.is_name_private) {
             Some(found) => format!("{}={HIDDEN}", found.name),
             None if in_value => HIDDEN.to_owned(),
             None => hide(line),
         }
     })
+}
+
+/// The assignments that start on this line.
+pub fn on_line(assignments: &[Assignment], line: u32) -> &[Assignment] {
+    let start = assignments.partition_point(|found| found.line < line);
+    let end = assignments.partition_point(|found| found.line <= line);
+    &assignments[start..end]
 }
 
 /// A file that a shell runs. A line that could be a command stays, and so does a value that `is_run`.
@@ -196,7 +205,7 @@ mod tests {
 
     #[test]
     fn only_names_and_steering_values_are_kept() {
-        let redacted = loaded(TEXT, |line| line == 2, str::to_owned);
+        let redacted = loaded(TEXT, |found| found.line == 2, str::to_owned);
         assert_eq!(
             redacted,
             "# <hidden>\nURL=two\nKEY=<hidden>\n<hidden>\nA=<hidden>\n"
@@ -242,7 +251,7 @@ mod tests {
     #[test]
     fn crlf_shows_and_hides_the_same() {
         let windows = TEXT.replace('\n', "\r\n");
-        let load = |text| loaded(text, |line| line == 2, str::to_owned);
+        let load = |text| loaded(text, |found| found.line == 2, str::to_owned);
         assert_eq!(load(&windows), load(TEXT));
         assert_eq!(run_by_a_shell(&windows), run_by_a_shell(TEXT));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::env_text;
 use super::hidden::HiddenValues;
 use crate::detect::{Capability, Detail, Kind};
-use crate::formats::dotenv;
+use crate::formats::dotenv::{self, Assignment};
 use crate::formats::secrets;
 use crate::graph::{Inventory, PinnedFile};
 use crate::rules::Finding;
@@ -17,6 +17,8 @@ pub struct Redactor<'a> {
     programs: HashSet<(&'a str, &'a str)>,
     /// The places of the variables whose values steer an agent, and so are shown even in an env file.
     shown: HashSet<(&'a str, u32)>,
+    /// The file, name and value of each of those. Loaders may find other, private ones on the same line.
+    shown_values: HashSet<(&'a str, &'a str, &'a str)>,
 }
 
 /// Our words about a line of a file, which may quote it.
@@ -49,19 +51,33 @@ impl<'a> Redactor<'a> {
                 programs.extend(name.map(|name| (file, name)));
             }
         }
-        let is_shown = |found: &&Capability| {
-            matches!(found.detail, Detail::Variable { .. }) && found.hidden_value().is_none()
-        };
-        let shown = inventory
-            .capabilities
-            .iter()
-            .filter(is_shown)
-            .map(|found| (found.file.as_str(), found.line));
+        let (mut shown, mut shown_values) = (HashSet::new(), HashSet::new());
+        for found in &inventory.capabilities {
+            if let Detail::Variable { value, .. } = &found.detail
+                && found.hidden_value().is_none()
+            {
+                shown.insert((found.file.as_str(), found.line));
+                shown_values.insert((found.file.as_str(), found.name.as_str(), value.as_str()));
+            }
+        }
         Self {
             inventory,
             programs,
-            shown: shown.collect(),
+            shown,
+            shown_values,
         }
+    }
+
+    fn shows_value(&self, file: &str, found: &Assignment) -> bool {
+        self.shown_values
+            .contains(&(file, &found.name, &found.value))
+    }
+
+    /// The values in an env file that stay hidden, as any loader reads them.
+    fn private_values(&self, file: &str, text: &str) -> Vec<String> {
+        let mut assignments = dotenv::parse(text);
+        assignments.retain(|found| !self.shows_value(file, found));
+        assignments.into_iter().map(|found| found.value).collect()
     }
 
     /// Redacts the credentials in text from `file`.
@@ -92,7 +108,14 @@ impl<'a> Redactor<'a> {
         let redacted = |(path, file): (&String, &PinnedFile)| {
             let (text, capabilities) = (file.text.as_deref()?, self.capabilities(path));
             let text = if file.is_env || secrets::is_env_file(path) {
-                let is_shown = |line| self.shown.contains(&(path.as_str(), line));
+                let shows_value = |found: &Assignment| self.shows_value(path, found);
+                let assignments = dotenv::parse(text);
+                let is_shown = |line| {
+                    self.shown.contains(&(path.as_str(), line))
+                        && env_text::on_line(&assignments, line)
+                            .iter()
+                            .all(shows_value)
+                };
                 let redact = |line: &str| self.redact(path, line);
                 let is_prompt =
                     |found: &Capability| matches!(found.kind, Kind::Instructions | Kind::Skill);
@@ -103,7 +126,7 @@ impl<'a> Redactor<'a> {
                     () if file.direct && capabilities.iter().any(is_prompt) => {
                         env_text::prompted(text, redact)
                     }
-                    () => env_text::loaded(text, is_shown, redact),
+                    () => env_text::loaded(text, shows_value, redact),
                 }
             } else if secrets::is_private_file(path)
                 && !file.is_script()
@@ -178,11 +201,17 @@ impl<'a> Redactor<'a> {
                 .push(message);
         }
         // A script's variables may come from another file.
+        let mut in_env_files = Vec::new();
+        for (path, file) in self.inventory.files.iter().filter(|(_, file)| file.is_env) {
+            in_env_files
+                .extend(self.private_values(path, file.text.as_deref().unwrap_or_default()));
+        }
         let all_hidden = self
             .inventory
             .capabilities
             .iter()
-            .filter_map(Capability::hidden_value);
+            .filter_map(Capability::hidden_value)
+            .chain(in_env_files.iter().map(String::as_str));
         let from_anywhere =
             HiddenValues::new(all_hidden.filter(|value| !value.contains([' ', '/'])));
         for (path, messages) in by_file {
@@ -192,11 +221,8 @@ impl<'a> Redactor<'a> {
                 .unwrap_or_default();
             let is_env = file.is_some_and(|file| file.is_env) || secrets::is_env_file(&path);
             let is_shown = |line: u32| is_env && self.shown.contains(&(path.as_str(), line));
-            let assigned = dotenv::parse(if is_env { text } else { "" });
-            let private = assigned
-                .iter()
-                .filter(|found| !is_shown(found.line))
-                .map(|found| found.value.as_str());
+            let private = self.private_values(&path, if is_env { text } else { "" });
+            let private = private.iter().map(String::as_str);
             let redacted = secrets::find(text)
                 .into_iter()
                 .map(|secret| &text[secret.range]);

@@ -13,6 +13,7 @@ mod approvals;
 mod automatic;
 mod ci_formats;
 mod detectors;
+mod env_files;
 mod gaps;
 mod git_sources;
 mod hostile;

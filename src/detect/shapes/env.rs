@@ -10,7 +10,7 @@ use crate::detect::{Detail, Kind, When};
 use crate::error::Result;
 use crate::formats::secrets::HIDDEN;
 use crate::formats::{Node, Value, dotenv};
-use crate::reference::Ref;
+use crate::reference::{self, Cause, Ref};
 
 impl Reading<'_, '_> {
     /// A map of variables, or a list of `NAME=value`.
@@ -28,6 +28,33 @@ impl Reading<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn env_text(&mut self, text: &str) -> Result<()> {
+        if let Some((line, cause)) = dotenv::problem(text) {
+            self.notes.gap(line, Cause::Unparsed(cause.to_owned()));
+        }
+        for found in dotenv::parse(text) {
+            let (name, value) = (&found.name, &found.value);
+            if found.is_name_private && self.notes.inputs.catalog.variable(name, value).is_none() {
+                // It gets no row, but a script may use it all the same.
+                self.set_variable(name, value);
+                self.mention(found.line, self.command_moment(), value);
+            } else {
+                self.variable(found.line, name, value, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the value, and hands it to all that the agent starts unless it belongs to one entry.
+    fn set_variable(&mut self, name: &str, value: &str) -> reference::Value {
+        let expanded = self.expand(value, Others::AreInputs);
+        if !self.notes.is_in_entry() {
+            let variables = &mut self.notes.outcome.variables;
+            variables.push((name.to_owned(), expanded.clone()));
+        }
+        expanded
     }
 
     /// In an env file every value is `private`, unless it is one that steers the agent.
@@ -64,13 +91,7 @@ impl Reading<'_, '_> {
             format!("{name} = {}", if is_hidden { HIDDEN } else { value }),
             detail,
         )?;
-        let expanded = self.expand(value, Others::AreInputs);
-        if !self.notes.is_in_entry() {
-            self.notes
-                .outcome
-                .variables
-                .push((name.to_owned(), expanded.clone()));
-        }
+        let expanded = self.set_variable(name, value);
         let Some((agent, row)) = row else {
             // A hook may run what a variable names, so a script is pinned under any name.
             self.mention(line, self.command_moment(), value);
@@ -126,7 +147,7 @@ impl Reading<'_, '_> {
 
     /// The variables of a shell script that steer an agent. The rest are the script's own business.
     pub(super) fn exported_variables(&mut self, text: &str) -> Result<()> {
-        for found in dotenv::parse(text) {
+        for found in dotenv::parse_lines(text) {
             if self
                 .notes
                 .inputs

@@ -25,9 +25,7 @@ use super::pattern::expand_braces;
 use super::schema::{Format, Reader};
 use super::{Detail, Kind, When, search};
 use crate::error::Result;
-use crate::formats::{
-    Document, Node, Value, dotenv, frontmatter, ini, json, starlark, text, toml, yaml,
-};
+use crate::formats::{Document, Node, Value, frontmatter, ini, json, starlark, text, toml, yaml};
 use crate::reference::{self, Cause, Language, Ref};
 use crate::tree::path;
 
@@ -157,15 +155,7 @@ impl Reading<'_, '_> {
 
     fn read_text(&mut self, text: &str, bytes: &[u8]) -> Result<()> {
         match self.reader.format {
-            Format::Dotenv => {
-                if let Some((line, cause)) = dotenv::problem(text) {
-                    self.notes.gap(line, Cause::Unparsed(cause.to_owned()));
-                }
-                for found in dotenv::parse(text) {
-                    self.variable(found.line, &found.name, &found.value, true)?;
-                }
-                Ok(())
-            }
+            Format::Dotenv => self.env_text(text),
             Format::GitFolder | Format::GitConfig | Format::GitHook => Ok(()),
             Format::Profile => {
                 self.record_file(&Node::default())?;
