@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     id: "endpoint-override",
     summary: "The agent's traffic goes to an address that the repository chose",
     explanation: "A base URL or a proxy receives your prompts, your code and your API key, and its answers decide \
-        which tools the agent calls. No command has to run for that.",
+        which tools the agent calls. No command has to run for that. Naming a package manager's default registry \
+        is no finding.",
     severities: &[
         (
             Severity::High,
@@ -61,5 +62,13 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
         );
         Finding::new(severity, &found.file, found.line, message)
     };
-    settings.chain(variables).map(judge).collect()
+    // A high setting is one for the model's traffic, which no registry is meant to get.
+    let overrides = |(_, address, severity): &(&Capability, &str, Severity)| {
+        *severity == Severity::High || !hosts.is_default_registry(address)
+    };
+    settings
+        .chain(variables)
+        .filter(overrides)
+        .map(judge)
+        .collect()
 }

@@ -1,6 +1,8 @@
 mod characters;
 mod padding;
+mod tables;
 
+use super::support::language_of;
 use super::support::wording::quote;
 use super::{Finding, Rule};
 use crate::detect::Severity;
@@ -14,7 +16,8 @@ pub const RULE: Rule = Rule {
     explanation: "Tag characters, variation selectors and zero-width characters can spell out whole instructions; \
         they are decoded for you. Direction overrides and terminal controls change what a line seems to say, and \
         padding pushes a command off the screen. Escapes in config values and file names count too. Emoji, flags, \
-        and the joiners and marks that Arabic, Hebrew, Indic and other scripts need are no finding.",
+        and the joiners and marks that Arabic, Hebrew, Indic and other scripts need are no finding, and neither is the \
+        padding of a Markdown table, even within a string.",
     severities: &[
         (
             Severity::High,
@@ -75,8 +78,7 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
             .unwrap_or_default();
         // A byte order mark at the start and CRLF at a line's end hide nothing.
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let lines = || (1..).zip(text.lines());
-        let mut sightings = characters::find(lines());
+        let mut sightings = characters::find((1..).zip(text.lines()));
         // An escape such as `\u200b` is plain in the file, and hidden once the value is parsed.
         let parsed = characters::find(
             values
@@ -94,9 +96,8 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
         let padded = padding::in_commands(commands.map(|found| (found.line, found.value.as_str())));
         let may_quote = pinned.is_script() || !(pinned.is_env || is_private_file(file));
         let is_read = is_loaded && may_quote;
-        sightings.extend(
-            padded.or_else(|| padding::in_file(lines(), pinned.is_script()).filter(|_| is_read)),
-        );
+        let language = language_of(file, pinned).filter(|_| pinned.is_script());
+        sightings.extend(padded.or_else(|| padding::in_file(text, language).filter(|_| is_read)));
         sightings
             .into_iter()
             .for_each(|sighting| add(file, sighting));

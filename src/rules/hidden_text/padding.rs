@@ -1,7 +1,9 @@
 //! Text that white space pushes past the edge of a screen.
 
+use super::tables::without_rows;
 use super::{Sighting, behind_padding};
 use crate::detect::Severity;
+use crate::reference::Language;
 
 /// Columns of blanks that no honest layout needs: in a command, in a script, and in prose, which has tables.
 const IN_COMMAND: usize = 80;
@@ -13,24 +15,28 @@ const TAB_COLUMNS: usize = 4;
 
 pub fn in_commands<'a>(mut commands: impl Iterator<Item = (u32, &'a str)>) -> Option<Sighting> {
     commands.find_map(|(line, command)| {
-        let lines = command.split('\n').map(|text| (line, text));
-        find(lines, IN_COMMAND, BLANK_LINES_IN_COMMAND, Severity::High)
+        let search = |command: &str| {
+            let lines = command.split('\n').map(|text| (line, text));
+            find(lines, IN_COMMAND, BLANK_LINES_IN_COMMAND, Severity::High)
+        };
+        search(command)?;
+        search(&without_rows(command, Some(Language::Shell)))
     })
 }
 
-pub fn in_file<'a>(
-    lines: impl Iterator<Item = (u32, &'a str)>,
-    is_script: bool,
-) -> Option<Sighting> {
-    if is_script {
-        return find(lines, IN_SCRIPT, BLANK_LINES, Severity::High);
-    }
-    find(
-        lines.map(|(line, text)| (line, if is_table_row(text) { "|" } else { text })),
-        IN_PROSE,
-        BLANK_LINES,
-        Severity::Medium,
-    )
+/// A file that is no script has no language.
+pub fn in_file(text: &str, language: Option<Language>) -> Option<Sighting> {
+    let search = |text: &str| {
+        let lines = (1..).zip(text.lines());
+        if language.is_some() {
+            return find(lines, IN_SCRIPT, BLANK_LINES, Severity::High);
+        }
+        let lines = lines.map(|(line, text)| (line, if is_table_row(text) { "|" } else { text }));
+        find(lines, IN_PROSE, BLANK_LINES, Severity::Medium)
+    };
+    // Finding the tables takes a parse, and few files have any padding.
+    search(text)?;
+    search(&without_rows(text, language))
 }
 
 fn is_table_row(line: &str) -> bool {

@@ -11,8 +11,9 @@ use crate::graph::Inventory;
 const VENDORS: &str = include_str!("../../../detectors/data/vendors.toml");
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Data {
+    default_registries: Vec<String>,
     vendor: Vec<Vendor>,
 }
 
@@ -25,6 +26,7 @@ struct Vendor {
 
 pub struct Hosts<'a> {
     vendors: Vec<Vendor>,
+    default_registries: Vec<String>,
     /// The variables to which the repository gives a value.
     defined: HashSet<&'a str>,
     /// Those that would change the host if they stood for its port.
@@ -46,8 +48,10 @@ impl<'a> Hosts<'a> {
                     _ => None,
                 })
         };
+        let data: Data = toml::from_str(VENDORS).unwrap_or_default();
         Self {
-            vendors: toml::from_str::<Data>(VENDORS).unwrap_or_default().vendor,
+            vendors: data.vendor,
+            default_registries: data.default_registries,
             defined: variables().map(|(name, _)| name).collect(),
             with_at_sign: variables()
                 .filter(|(_, value)| value.contains('@'))
@@ -76,8 +80,18 @@ impl<'a> Hosts<'a> {
         self.is_users_choice(address.split('/').next().unwrap_or(address))
     }
 
+    /// A list of addresses, which some variables take, is none.
+    pub fn is_default_registry(&self, address: &str) -> bool {
+        address.starts_with("https://")
+            && !address.contains([' ', '\t', '\n', ',', '|', '$'])
+            && self
+                .sure_host(address)
+                .is_some_and(|host| self.default_registries.contains(&host))
+    }
+
     pub fn is_vendors(&self, address: &str) -> bool {
         !address.starts_with("http://")
+            && !address.trim().contains(char::is_whitespace)
             && self
                 .vendors
                 .iter()

@@ -5,9 +5,13 @@ pub mod hosts;
 pub mod transfer;
 pub mod wording;
 
+use regex::bytes::{Regex, RegexBuilder};
+
 use crate::detect::schema::Effect;
 use crate::detect::{Capability, Detail, Severity};
-use crate::graph::{Execution, Inventory};
+use crate::graph::{Execution, Inventory, PinnedFile};
+use crate::programs::{interpreter_language, program_name};
+use crate::reference::Language;
 use crate::script::Invocation;
 
 /// Each variable that a detector knows, with its value, its effect and the detector's severity.
@@ -60,4 +64,22 @@ pub fn has_letter(argument: &str, letter: char) -> bool {
     argument
         .strip_prefix('-')
         .is_some_and(|all| all.contains(letter) && all.chars().all(|c| c.is_ascii_alphabetic()))
+}
+
+/// A regex over ASCII. Each rule tests that its own are valid.
+pub fn pattern(regex: &str) -> Option<Regex> {
+    RegexBuilder::new(regex).unicode(false).build().ok()
+}
+
+/// The language of a pinned file, by its first line or else its name. Nothing for data.
+pub fn language_of(path: &str, file: &PinnedFile) -> Option<Language> {
+    let first_line = file.text.as_deref()?.lines().next().unwrap_or_default();
+    let mut words = first_line
+        .strip_prefix("#!")
+        .unwrap_or_default()
+        .split_whitespace();
+    let named = words.find_map(|word| interpreter_language(&program_name(word)));
+    named
+        .or(Language::of_name(path))
+        .or(file.is_script().then_some(Language::Shell))
 }

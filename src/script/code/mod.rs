@@ -21,7 +21,7 @@ pub use library::{is_node_builtin, is_python_standard_module};
 pub use syntax::javascript::Dialect;
 
 use super::summary::Summary;
-use crate::reference::Value;
+use crate::reference::{Language, Value};
 
 /// `own_file` is the absolute path of the file. Code that is given with `-c` has none.
 pub fn analyse_python(text: &str, own_file: Option<&Value>) -> Summary {
@@ -31,4 +31,19 @@ pub fn analyse_python(text: &str, own_file: Option<&Value>) -> Summary {
 /// `own_file` is the absolute path of the file. Code that is given with `-e` has none.
 pub fn analyse_javascript(text: &str, own_file: Option<&Value>, dialect: Dialect) -> Summary {
     effects::summarise(&syntax::javascript::parse(text, dialect), own_file)
+}
+
+/// The text of each string, and of each part of a template that is written out, with its escapes as they stand.
+pub fn string_literals(text: &str, language: Language) -> Vec<String> {
+    let tree = match language {
+        Language::Python => syntax::python::parse(text),
+        _ => syntax::javascript::parse(text, Dialect::TypeScript),
+    };
+    let mut strings = Vec::new();
+    for node in tree.nodes() {
+        if let syntax::Kind::Text(literal) = tree.kind(node) {
+            strings.push(literal.content(tree.source(node)).to_owned());
+        }
+    }
+    strings
 }

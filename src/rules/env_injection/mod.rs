@@ -1,3 +1,6 @@
+mod places;
+
+use self::places::{Place, Places};
 use super::support::hosts::Hosts;
 use super::support::known_variables;
 use super::support::wording::{Tally, framed};
@@ -11,7 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "A variable loads code, moves config or changes whose account is used",
     explanation: "The agent's children inherit it, so one line in an env file can run code in every shell, Node or \
         Python process that follows. The files that it names are pinned. A variable that only passes on one of your \
-        own is no finding.",
+        own is no finding, and neither is a path in a dev container at which the repository puts nothing.",
     severities: &[
         (
             Severity::High,
@@ -23,7 +26,7 @@ pub const RULE: Rule = Rule {
         ),
         (
             Severity::Low,
-            "it names an editor, a project or a profile, or supplies a key",
+            "it names an editor, a project, a profile or config in your home folder, or supplies a key",
         ),
     ],
     remedy: "Read what it names. If only one command needs it, set it on that command.",
@@ -32,10 +35,24 @@ pub const RULE: Rule = Rule {
 
 fn check(inventory: &Inventory) -> Vec<Finding> {
     let hosts = Hosts::new(inventory);
+    let places = Places::new(inventory);
     let mut tally = Tally::new();
-    for (found, _, effect, severity) in
+    for (found, value, effect, severity) in
         known_variables(inventory).filter(|(_, value, ..)| !hosts.is_users_choice(value))
     {
+        let names_paths = matches!(
+            effect,
+            Effect::Config | Effect::Folder | Effect::SearchPath | Effect::Loader
+        );
+        match places.of(found, value) {
+            Place::InContainer if names_paths => continue,
+            Place::UsersOwn if matches!(effect, Effect::Config | Effect::Folder) => {
+                let frame = ("sets", ", so other config of your own is used");
+                tally.add(&found.file, found.line, Severity::Low, frame, &found.value);
+                continue;
+            }
+            _ => {}
+        }
         let consequence = match effect {
             Effect::Loader => {
                 ", so programs that the agent starts load code of the repository's choosing"
