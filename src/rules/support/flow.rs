@@ -22,19 +22,9 @@ impl<'a> Trail<'a> {
             origins: Vec::new(),
             runs: Vec::new(),
         };
-        let mut saved: HashMap<&str, &Invocation> = HashMap::new();
-        for invocation in &execution.invocations {
-            let in_file = |file: &String| saved.get(file_name(file)).copied();
-            let run_files = invocation
-                .script
-                .iter()
-                .chain(invocation.reads.iter().filter(|_| reads_code(invocation)));
-            let executed = trail
-                .first(&invocation.executes)
-                .or_else(|| run_files.filter_map(in_file).next());
-            trail
-                .runs
-                .extend(executed.map(|source| (invocation, source)));
+        let mut saved = Saved::default();
+        let all = &execution.invocations;
+        for invocation in all {
             let opened = invocation
                 .arguments
                 .iter()
@@ -43,16 +33,24 @@ impl<'a> Trail<'a> {
             let origin = is_source(invocation)
                 .then_some(invocation)
                 .or_else(|| trail.first(&invocation.inputs))
-                .or_else(|| opened.filter_map(in_file).next());
+                .or_else(|| opened.filter_map(|file| saved.by_name(file)).next());
             if let Some(origin) = origin {
-                let files = transfer::saved_files(invocation).into_iter().map(file_name);
-                saved.extend(
-                    files
-                        .filter(|name| !matches!(*name, "" | "-" | "null"))
-                        .map(|name| (name, origin)),
-                );
+                saved.add(invocation, origin, all);
             }
             trail.origins.push(origin);
+        }
+        // A file that is run before it is saved is run again in a loop's next pass, or the next time.
+        for invocation in all {
+            let mut run_files = invocation
+                .script
+                .iter()
+                .chain(invocation.reads.iter().filter(|_| reads_code(invocation)));
+            let executed = trail
+                .first(&invocation.executes)
+                .or_else(|| run_files.find_map(|file| saved.run_as(file, invocation)));
+            trail
+                .runs
+                .extend(executed.map(|source| (invocation, source)));
         }
         trail.add_bracketed(execution);
         trail
@@ -80,11 +78,72 @@ impl<'a> Trail<'a> {
     }
 }
 
-fn file_name(file: &str) -> &str {
-    let name = path::name(file.trim_matches(['"', '\'']));
-    name.split_once("=@")
-        .map_or(name, |(_, attached)| attached)
-        .trim_start_matches('@')
+/// The files that hold a source's output, each with that source.
+#[derive(Default)]
+struct Saved<'a> {
+    names: HashMap<String, &'a Invocation>,
+    /// By folder and extension, for a script that is named by a pattern such as `steps/*.sh`.
+    patterns: HashMap<String, &'a Invocation>,
+    /// By the index of the `mktemp` that made the name, which a script may pass on in several variables.
+    temporary: HashMap<usize, &'a Invocation>,
+}
+
+impl<'a> Saved<'a> {
+    fn add(&mut self, saver: &Invocation, source: &'a Invocation, all: &[Invocation]) {
+        for file in transfer::saved_files(saver) {
+            let name = file_name(file);
+            if matches!(name.as_str(), "" | "-" | "null" | "stdout" | "stderr") {
+                continue;
+            }
+            if name.starts_with('$') {
+                let is_mktemp =
+                    |index: &&usize| all.get(**index).is_some_and(|it| it.program == "mktemp");
+                self.temporary.extend(
+                    saver
+                        .inputs
+                        .iter()
+                        .filter(is_mktemp)
+                        .map(|index| (*index, source)),
+                );
+            }
+            let folder = path::parent(&plain_path(file)).to_owned();
+            for pattern in ["*".to_owned(), format!("*.{}", path::extension(&name))] {
+                self.patterns.insert(path::join(&folder, &pattern), source);
+            }
+            self.names.insert(name, source);
+        }
+    }
+
+    fn by_name(&self, file: &str) -> Option<&'a Invocation> {
+        self.names.get(&file_name(file)).copied()
+    }
+
+    fn run_as(&self, file: &str, runner: &Invocation) -> Option<&'a Invocation> {
+        let mut source = self.by_name(file);
+        source = source.or_else(|| self.patterns.get(&plain_path(file)).copied());
+        if source.is_none() && file_name(file).starts_with('$') {
+            source = runner
+                .inputs
+                .iter()
+                .find_map(|index| self.temporary.get(index).copied());
+        }
+        source
+    }
+}
+
+/// A path as written, without the quotes, braces and `./` that change nothing.
+pub fn plain_path(written: &str) -> String {
+    let path = written.replace(['"', '\'', '{', '}'], "");
+    path.trim_start_matches("./")
+        .trim_end_matches('/')
+        .to_owned()
+}
+
+fn file_name(file: &str) -> String {
+    let path = plain_path(file);
+    let name = path::name(&path);
+    let name = name.split_once("=@").map_or(name, |(_, attached)| attached);
+    name.trim_start_matches('@').to_owned()
 }
 
 fn reads_code(invocation: &Invocation) -> bool {

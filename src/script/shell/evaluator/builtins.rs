@@ -196,6 +196,7 @@ impl Evaluator<'_> {
             Some(target) => self.filled(target)?.value,
             None => Value::of(Piece::Home),
         };
+        self.record("cd", &operands, &Streams::default(), Invocation::default())?;
         let mut pushed = self.setting(state::PUSHED_FOLDERS);
         pushed.add_all(&self.setting(state::FOLDER));
         self.state

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::formats::shell::{Block, Command, Pipeline, Problem, Script, Statement};
 use crate::limits;
 use crate::reference::{Cause, Count, Value};
+use crate::script::Invocation;
 use crate::script::shell::field::{self, Field, Lists};
 use crate::script::shell::state::State;
 use crate::script::shell::state::{self, Changes};
@@ -108,11 +109,23 @@ impl Evaluator<'_> {
         for redirect in &statement.redirects {
             self.redirect(redirect, &statement.command, &mut streams, &mut targets)?;
         }
+        // The commands inside a loop or a group do not see its redirections, so these are recorded here.
+        if !streams.reads.is_empty() && !matches!(statement.command, Command::Simple(_)) {
+            let reader = self.record("read", &[], &streams, Invocation::default())?;
+            streams.input.from.push(reader);
+        }
         let output = self.command(&statement.command, &streams)?;
         let Some(targets) = targets else {
             return Ok(output);
         };
         for target in targets {
+            for index in &output.text.from {
+                if let Some(printer) = self.found.invocations.get_mut(*index)
+                    && printer.writes.is_empty()
+                {
+                    printer.writes.push(target.shown());
+                }
+            }
             for file in self
                 .setting(state::FOLDER)
                 .join(&target.value)

@@ -1,3 +1,5 @@
+mod clones;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::script::summary::Behaviour;
@@ -17,13 +19,13 @@ pub const RULE: Rule = Rule {
     id: "download-and-run",
     summary: "A command runs code that it fetches from the network",
     explanation: "The server decides what runs, each time, and no hash covers it. The download is followed through \
-        pipes, substitutions, variables and saved files in shell and PowerShell, and into `eval` and its kin in other \
-        languages. Only commands and the scripts that they reach are judged, never a sentence in a prompt.",
+        pipes, substitutions, variables, functions, loops and saved files in shell and PowerShell, and into `eval` and \
+        its kin in other languages. A repository that is cloned and then run or built counts too. Only commands and the scripts that they reach are judged, never a sentence in a prompt.",
     severities: &[
         (Severity::High, "it runs at start-up or on an event"),
         (
             Severity::Medium,
-            "it waits until a skill, command or task is used, runs in a dev container, comes in an archive, or is saved and checked against a sum",
+            "it waits until a skill, command or task is used, runs in a dev container, comes in an archive or from a named commit, or is saved and checked against a sum",
         ),
         (Severity::Low, "the server is on this machine"),
     ],
@@ -39,7 +41,7 @@ struct Download<'a> {
     line: u32,
     when: When,
     address: String,
-    /// It is an archive, or it is saved and a checksum is verified.
+    /// It is an archive or a named commit, or it is saved and a checksum is verified.
     is_indirect: bool,
 }
 
@@ -149,6 +151,15 @@ fn in_commands(execution: &Execution) -> Vec<Download<'_>> {
     });
     sources.dedup_by_key(|(source, ..)| std::ptr::from_ref(*source));
     let mut downloads = Vec::new();
+    for clone in clones::find(all) {
+        downloads.push(Download {
+            file: &clone.runner.file,
+            line: clone.runner.line,
+            when: execution.when,
+            address: clone.address.to_owned(),
+            is_indirect: clone.is_at_commit,
+        });
+    }
     for (source, is_indirect, runner) in sources {
         for address in addresses(source) {
             downloads.push(Download {
