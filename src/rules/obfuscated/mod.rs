@@ -1,17 +1,17 @@
+mod decoding;
+mod prompts;
+
 use std::collections::HashSet;
 
-use crate::detect::When;
 use crate::script::summary::Behaviour;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
-
+use self::decoding::{decode, decode_for_powershell};
+use self::prompts::Payload;
 use super::support::flow::Trail;
 use super::support::wording::{Frame, Tally, by_moment, fingerprint, framed, moment};
 use super::support::{has_letter, has_option, invocations};
 use super::{Finding, Rule};
-use crate::detect::Severity;
-use crate::formats::text;
+use crate::detect::{Kind, Severity, When};
 use crate::graph::{Execution, Inventory, PinnedFile};
 use crate::limits;
 use crate::script::Invocation;
@@ -20,12 +20,13 @@ use crate::tree::path;
 pub const RULE: Rule = Rule {
     id: "obfuscated",
     summary: "Code that runs is encoded, packed, or kept under a data file's name",
-    explanation: "A review of such code shows nothing of what it does. Base64 that is written out is decoded for you. \
-        Decoding data without running it is no finding.",
+    explanation: "A review of such code shows nothing of what it does. Base64 or hex that is written out is decoded \
+        for you. Decoding data without running it is no finding. This is the one rule that judges what a prompt says: \
+        a skill or an instruction file counts if it writes out a payload, decodes it and hands it to a shell.",
     severities: &[
         (
             Severity::High,
-            "decoded text is run; a picture, font or the like is run; a script that runs unasked is scrambled, has \
+            "decoded text is run, or a prompt asks for that; a picture, font or the like is run; a script that runs unasked is scrambled, has \
             a line over 100 kB or is too large to read",
         ),
         (
@@ -50,6 +51,11 @@ const PACKED_LINE: usize = 100_000;
 const SCRAMBLED_NAMES: usize = 20;
 
 const DECODED: Frame = ("runs encoded code, which reads", "");
+const ASKS_DECODED: Frame = ("asks for encoded code to be run, which reads", "");
+const ASKS_UNREADABLE: Frame = (
+    "asks for a packed payload to be run through",
+    ", so the code cannot be read here",
+);
 const UNREADABLE: Frame = ("runs the output of", ", so the code cannot be read here");
 
 /// A file that runs as code.
@@ -66,6 +72,7 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
             tally.add(&runner.file, runner.line, Severity::High, frame, &subject);
         }
     }
+    in_prompts(inventory, &mut tally);
     let mut findings = Vec::new();
     let interpreted: HashSet<&str> = invocations(inventory)
         .filter(|(_, invocation)| {
@@ -107,6 +114,36 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
     findings
 }
 
+/// An inline command in a prompt is judged as a command, so its line is passed over here.
+fn in_prompts<'a>(inventory: &'a Inventory, tally: &mut Tally<'a, Frame>) {
+    let prompt_files: HashSet<&str> = inventory
+        .capabilities
+        .iter()
+        .filter(|found| matches!(found.kind, Kind::Instructions | Kind::Skill))
+        .map(|found| found.file.as_str())
+        .collect();
+    let commands: HashSet<(&str, u32)> = invocations(inventory)
+        .filter(|(_, invocation)| is_decoder(invocation))
+        .map(|(_, invocation)| (&*invocation.file, invocation.line))
+        .collect();
+    for (file, pinned) in &inventory.files {
+        let is_prompt =
+            prompt_files.contains(file.as_str()) || crate::reference::is_prose_name(file);
+        if !is_prompt || pinned.installed || pinned.is_script() {
+            continue;
+        }
+        for (line, payload) in prompts::find(pinned.text.as_deref().unwrap_or_default()) {
+            let (frame, subject) = match payload {
+                Payload::Decoded(text) => (ASKS_DECODED, text),
+                Payload::Packed(decoder) => (ASKS_UNREADABLE, decoder),
+            };
+            if !commands.contains(&(file.as_str(), line)) {
+                tally.add(file, line, Severity::High, frame, &subject);
+            }
+        }
+    }
+}
+
 fn decoded_commands(execution: &Execution) -> Vec<(&Invocation, Frame, String)> {
     let mut found = Vec::new();
     let mut runs = Trail::follow(execution, is_decoder).runs;
@@ -126,7 +163,7 @@ fn decoded_commands(execution: &Execution) -> Vec<(&Invocation, Frame, String)> 
         }
         let encoded = feeder
             .and_then(|feeder| feeder.arguments.last())
-            .filter(|_| decoder.program == "base64");
+            .filter(|_| matches!(decoder.program.as_str(), "base64" | "xxd"));
         let command = || {
             format!("{} {}", decoder.program, decoder.arguments.join(" "))
                 .trim_end()
@@ -187,30 +224,6 @@ fn escapes(text: &str) -> usize {
         rest.starts_with(['x', '0', '1']) && !rest.starts_with("033") && !rest.starts_with("x1b")
     };
     text.split('\\').skip(1).filter(is_code).count()
-}
-
-/// What Base64 stands for, if that is text.
-fn decode(encoded: &str) -> Option<String> {
-    readable(&text::script(&base64_bytes(encoded)?))
-}
-
-/// PowerShell takes the bytes of an `-EncodedCommand` for UTF-16LE.
-fn decode_for_powershell(encoded: &str) -> Option<String> {
-    let bytes = base64_bytes(encoded)?;
-    let (command, _) = encoding_rs::UTF_16LE.decode_with_bom_removal(&bytes);
-    readable(&command)
-}
-
-fn base64_bytes(encoded: &str) -> Option<Vec<u8>> {
-    STANDARD_NO_PAD
-        .decode(encoded.trim().trim_end_matches('='))
-        .ok()
-}
-
-fn readable(decoded: &str) -> Option<String> {
-    let is_text = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
-    (decoded.len() > 1 && decoded.chars().all(is_text))
-        .then(|| text::crlf_as_lf(decoded.trim()).into_owned())
 }
 
 fn packed(program: &Program<'_>, pinned: &PinnedFile) -> Option<Finding> {
