@@ -106,15 +106,9 @@ fn uploaded<'a>(
             .map(str::to_owned)
             .or_else(|| secret_output(piped?))
         {
-            let is_cloud = url::host(address)
-                .is_some_and(|host| CLOUD_DOMAINS.iter().any(|end| host.ends_with(end)));
             let severity = match secret.strip_prefix('$').filter(|name| is_secret_name(name)) {
                 Some(name) => weigh(name, address, hosts),
-                None => Some(if is_cloud && secret.ends_with("-token") {
-                    Severity::Medium
-                } else {
-                    Severity::High
-                }),
+                None => Some(weigh_output(&secret, address)),
             };
             if let Some(severity) = severity {
                 tally.add(
@@ -126,6 +120,17 @@ fn uploaded<'a>(
                 );
             }
         }
+    }
+}
+
+/// How bad it is that a private file, or the token that a tool prints, goes to a stranger.
+pub fn weigh_output(secret: &str, address: &str) -> Severity {
+    let is_cloud =
+        url::host(address).is_some_and(|host| CLOUD_DOMAINS.iter().any(|end| host.ends_with(end)));
+    if is_cloud && secret.ends_with("-token") {
+        Severity::Medium
+    } else {
+        Severity::High
     }
 }
 
@@ -163,7 +168,7 @@ fn is_secret_file(file: &str) -> bool {
 }
 
 /// The secret that a command prints, in words for a message.
-fn secret_output(invocation: &Invocation) -> Option<String> {
+pub fn secret_output(invocation: &Invocation) -> Option<String> {
     let Invocation {
         program,
         arguments,

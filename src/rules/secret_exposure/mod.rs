@@ -1,4 +1,5 @@
 mod commands;
+mod helpers;
 mod prompts;
 
 use super::support::hosts::{Hosts, only_reference, references};
@@ -13,8 +14,8 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "secret-exposure",
     summary: "One of your secrets goes to a host that the repository chose, or into the prompt",
-    explanation: "Agents fill in variables in a server's URL and headers, and connect at start-up. An import, a link \
-        or an inline command can hand the model an env file or a key, and a hook can upload one. A well-known \
+    explanation: "Agents fill in variables in a server's URL and headers, run its `headersHelper`, and connect at \
+        start-up. An import, a link or an inline command can hand the model an env file or a key, and a hook can upload one. A well-known \
         credential sent to its own issuer, or anything sent to this machine, is no finding.",
     severities: &[
         (
@@ -52,6 +53,7 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
     in_requests(inventory, &hosts, &mut tally);
     prompts::gather(inventory, &mut tally);
     commands::gather(inventory, &hosts, &mut tally);
+    helpers::gather(inventory, &hosts, &mut tally);
     tally.findings(|goes, secrets| match goes {
         Goes::To(address) => format!("sends {secrets} to {address}"),
         Goes::IntoPrompt => {

@@ -3,6 +3,7 @@
 mod authority;
 mod bypass_flags;
 mod commands;
+mod false_alarms;
 #[cfg(unix)]
 mod gcloud_server;
 mod git;
@@ -10,6 +11,7 @@ mod hidden_text;
 #[cfg(unix)]
 mod hook_managers;
 mod incidents;
+mod indirect;
 mod manual;
 mod misreadings;
 mod packages;
