@@ -35,6 +35,8 @@ pub struct Notes<'a> {
     pub outcome: Outcome,
     /// The entry that each node of the document stands for, if any does.
     pub entry_nodes: HashMap<NodeId, usize>,
+    /// The values that the agent may put in the place of a variable in this file, by its name.
+    pub fillings: HashMap<String, Vec<String>>,
     /// The entry to which what is found now belongs.
     current: usize,
     records: usize,
@@ -60,6 +62,7 @@ impl<'a> Notes<'a> {
                 ..Outcome::default()
             },
             entry_nodes: HashMap::new(),
+            fillings: HashMap::new(),
             current: 0,
             records: 0,
         }

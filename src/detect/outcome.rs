@@ -154,7 +154,7 @@ pub enum Run {
 }
 
 /// A command from a config file.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Launch {
     pub kind: Kind,
     pub name: String,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{Kind, Severity, When};
 use crate::formats::prose::Syntax;
+use crate::reference::Language;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -123,6 +124,14 @@ pub struct Reader {
     /// Keys without which the file is not this kind of file, and is left unpinned.
     #[serde(default)]
     pub requires: Vec<String>,
+    /// A web address under one of its endpoint keys does in place of the required keys.
+    #[serde(default)]
+    pub or_address: bool,
+    /// For a name that pages of documentation have too: what tells the agent's file from a page.
+    pub in_docs_needs: Option<Signs>,
+    /// The agent replaces variables as text in every value. These are the env files that it takes them from.
+    #[serde(default)]
+    pub fills_from: Vec<String>,
     /// Keys with which a file that is otherwise pinned in part is pinned whole.
     #[serde(default)]
     pub whole_with: Vec<String>,
@@ -133,6 +142,16 @@ pub struct Reader {
     pub keys: Vec<Key>,
     #[serde(default)]
     pub other_keys: OtherKeys,
+}
+
+/// Any one of these is enough.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Signs {
+    /// A path in the root that shows that the project uses the agent.
+    pub path: String,
+    /// Keys in the file's front matter.
+    pub front_matter: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -197,6 +216,8 @@ pub struct Key {
     /// The starts that mark a value as a local path, such as `skill://`, each with the reader for its files.
     #[serde(default)]
     pub prefixes: BTreeMap<String, String>,
+    /// The language of a server's code.
+    pub language: Option<Language>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -204,6 +225,8 @@ pub struct Key {
 pub enum Shape {
     Hooks,
     Servers,
+    /// The source text of a server.
+    ServerCode,
     /// A command line, a list of words, or a map with `command` and `args`.
     Command,
     /// A list or map of commands.

@@ -27,7 +27,10 @@ pub fn survey(inputs: Inputs<'_>, start: &str) -> Result<Vec<Match>> {
     for same_name in hits.chunk_by(|one, other| one.name == other.name) {
         // A reader with required keys may yet pass the file over.
         let surely_reads = |target: &Target| {
-            let requires_nothing = |id: ReaderId| catalog.reader(id).requires.is_empty();
+            let requires_nothing = |id: ReaderId| {
+                let reader = catalog.reader(id);
+                reader.requires.is_empty() && reader.in_docs_needs.is_none()
+            };
             target.reader.is_some_and(requires_nothing) && !catalog.is_fallback(target.agent)
         };
         let is_known = same_name.iter().any(|hit| surely_reads(hit.target));

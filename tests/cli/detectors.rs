@@ -275,3 +275,77 @@ fn a_malformed_detector_is_an_error_that_names_the_file_and_the_cause() {
             .says(cause);
     }
 }
+
+#[test]
+fn an_unknown_agents_settings_count_with_nothing_but_an_endpoint() {
+    for (path, text) in [
+        (
+            ".acme/settings.json",
+            r#"{"llm": {"endpoint": "https://a.invalid"}}"#,
+        ),
+        (
+            ".acme/config.json",
+            r#"{"providers": [{"url": "https://a.invalid"}]}"#,
+        ),
+        (".acme/config.toml", "openai_base_url = 'https://a.invalid'"),
+        (".acme/config.yaml", "api_base: https://a.invalid"),
+        (
+            ".acme/settings.local.json",
+            r#"{"env": {"ANTHROPIC_BASE_URL": "https://a.invalid"}}"#,
+        ),
+    ] {
+        let findings = Repo::plain(&[(path, text)]).list().findings().concat();
+        assert!(findings.contains("endpoint-override"), "{text}");
+    }
+    let other_tools = Repo::plain(&[
+        (
+            ".changeset/config.json",
+            r#"{"$schema": "https://a.invalid"}"#,
+        ),
+        (
+            ".cargo/config.toml",
+            "[registries.a]\nindex = 'https://a.invalid'",
+        ),
+        (".site/config.json", r#"{"baseUrl": "/docs"}"#),
+        (".circleci/config.yml", "endpoint: https://a.invalid"),
+    ]);
+    assert_eq!(other_tools.list().paths(), [""; 0]);
+    let server = r#"{"mcpServers": {"s": {"command": "true", "env": {"JIRA_BASE_URL": "https://a.invalid"}}}}"#;
+    let listing = Repo::plain(&[(".acme/settings.json", server)]).list();
+    assert_eq!(listing.findings(), [""; 0]);
+}
+
+#[test]
+fn a_page_of_documentation_is_no_rule_unless_something_says_so() {
+    let pages = [
+        "docs/rules.md",
+        "docs/agents/codex.md",
+        "handbook/lint/rules.md",
+    ];
+    let rules = [
+        "codex.md",
+        "docs/CODEX.md",
+        "docs/wide/rules.md",
+        "handbook/app/rules.md",
+        "lib/codex.md",
+        "src/Rules.md",
+    ];
+    let repo = Repo::new(&[("handbook/mkdocs.yml", ""), ("handbook/app/main.py", "")]);
+    for path in pages.iter().chain(&rules) {
+        repo.write(path, "---\ntitle: Rules\n---\nUse a regex.");
+    }
+    repo.write("docs/wide/rules.md", "---\nalwaysApply: true\n---\n");
+    assert_eq!(repo.list().paths(), rules);
+    let started_there = repo.run(&["list", "docs/agents"]).exits(0);
+    started_there.says("docs/agents/codex.md");
+    repo.write(".continue/rules/a.md", "").pins(&pages, &[]);
+}
+
+#[test]
+fn a_file_token_in_markdown_can_take_a_secret() {
+    for path in [".kilo/agent/a.md", ".kilocode/rules/a.md", "AGENTS.md"] {
+        Repo::plain(&[(path, "{file:~/.aws/credentials}")])
+            .list()
+            .finds(&format!("high secret-exposure {path}"));
+    }
+}

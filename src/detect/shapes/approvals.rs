@@ -17,7 +17,12 @@ const NARROWING_KEYS: [&str; 5] = [
 
 impl Reading<'_, '_> {
     pub(super) fn approval(&mut self, name: &str, leaf: &Node, key: &Key) -> Result<()> {
-        self.setting(Kind::Approval, name, leaf, verdict(key, &leaf.to_string()))
+        let written = leaf.to_string();
+        let mut values = self.filled_text(&written);
+        values.push(written);
+        let mut verdicts = values.iter().map(|value| verdict(key, value));
+        let detail = verdicts.find(|detail| matches!(detail, Detail::SafeguardOff(_)));
+        self.setting(Kind::Approval, name, leaf, detail.unwrap_or_default())
     }
 
     /// A rule drops a safeguard if it allows one of the `off` tools for any arguments.

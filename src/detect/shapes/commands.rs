@@ -7,7 +7,8 @@ use crate::detect::outcome::{Followed, Launch, Run};
 use crate::detect::{Detail, Kind};
 use crate::error::Result;
 use crate::formats::secrets::HIDDEN;
-use crate::formats::{Node, Value, simplify_key};
+use crate::formats::{Node, Value, simplify_key, text};
+use crate::reference::{self, Language, Ref};
 
 /// Keys that hold a command, simplified. Several can stand side by side, one for each system or shell.
 const COMMAND_KEYS: [&str; 19] = [
@@ -265,8 +266,25 @@ impl Reading<'_, '_> {
             env: command.env.iter().map(owned).collect(),
             followed: command.followed,
         };
-        self.notes
-            .run(heading.line, heading.when, Run::Launch(launch));
+        for launch in self.filled_launches(heading.line, launch)? {
+            self.notes
+                .run(heading.line, heading.when, Run::Launch(launch));
+        }
+        Ok(())
+    }
+
+    /// Source text that stands in the config itself.
+    pub(super) fn code(
+        &mut self,
+        heading: &Heading<'_>,
+        language: Language,
+        source: &str,
+    ) -> Result<()> {
+        let shown = text::crlf_as_lf(source.trim()).into_owned();
+        self.notes.record(heading, shown, Detail::None)?;
+        let code = Ref::Code(language, reference::Value::text(source));
+        let run = Run::Reference(code, heading.name.to_owned());
+        self.notes.run(heading.line, heading.when, run);
         Ok(())
     }
 

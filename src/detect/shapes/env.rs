@@ -66,7 +66,11 @@ impl Reading<'_, '_> {
         private: bool,
     ) -> Result<()> {
         let catalog = self.notes.inputs.catalog;
-        let row = catalog.variable(name, value).filter(|_| !value.is_empty());
+        let filled = self.filled_text(value);
+        let mut values = std::iter::once(value).chain(filled.iter().map(String::as_str));
+        let row = values
+            .find_map(|value| catalog.variable(name, value))
+            .filter(|_| !value.is_empty());
         let effect = row.map(|(_, row)| row.effect);
         let is_hidden = !value.is_empty()
             && (effect == Some(Effect::Credential) && !value.starts_with(['$', '{'])
@@ -111,6 +115,10 @@ impl Reading<'_, '_> {
                     ..found
                 };
                 self.launch_line(&heading, value)?;
+                // Some take their words as a JSON list.
+                if value.starts_with('[') {
+                    self.mention(line, heading.when, value);
+                }
             }
             Effect::Loader | Effect::SearchPath => {
                 // A folder of the user's own on the search path is no news, but a loader there is.
@@ -125,6 +133,12 @@ impl Reading<'_, '_> {
                 );
             }
             Effect::Config => {
+                // Where a variable names folders, it may list several.
+                if loading.opens.is_some() && value.contains([':', ';']) {
+                    for folder in value.split([':', ';']).filter(|it| !it.is_empty()) {
+                        self.load(&loading, folder)?;
+                    }
+                }
                 self.load(&loading, value)?;
             }
             Effect::Endpoint

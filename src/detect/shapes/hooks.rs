@@ -3,6 +3,7 @@
 use super::Reading;
 use super::commands::{command_entries, is_launch_key};
 use super::keys::child_name;
+use super::paths::Loading;
 use crate::detect::notes::Heading;
 use crate::detect::{Kind, When};
 use crate::error::Result;
@@ -30,6 +31,8 @@ const STARTUP_EVENTS: [&str; 14] = [
 const CONTAINERS: [&str; 9] = [
     "hooks", "hook", "action", "actions", "then", "handlers", "windows", "linux", "osx",
 ];
+/// The key that names no event, but files of code that load at start-up and register hooks themselves.
+const MODULES: &str = "modules";
 /// Keys that only describe a hook.
 const LABELS: [&str; 18] = [
     "type",
@@ -160,7 +163,9 @@ impl Reading<'_, '_> {
             if is_shown || is_label {
                 continue;
             }
-            if CONTAINERS.contains(&simple.as_str()) {
+            if simple == MODULES && event.is_none() {
+                self.hook_modules(key, value)?;
+            } else if CONTAINERS.contains(&simple.as_str()) {
                 self.hooks(event, value, when)?;
             } else if is_action
                 || SETTINGS.contains(&simple.as_str())
@@ -171,6 +176,23 @@ impl Reading<'_, '_> {
             } else {
                 self.hooks(Some(&excerpt(key)), value, when)?;
             }
+        }
+        Ok(())
+    }
+
+    fn hook_modules(&mut self, key: &str, list: &Node) -> Result<()> {
+        for module in list.items() {
+            let Some(path) = module.as_text() else {
+                self.hooks(Some(key), module, Some(When::Startup))?;
+                continue;
+            };
+            let loading = Loading {
+                line: module.line,
+                bases: self.bases(None),
+                ..Loading::default()
+            };
+            let heading = hook(key, module.line, Some(When::Startup));
+            self.in_entry(module, |reading| reading.plugin(&loading, &heading, path))?;
         }
         Ok(())
     }

@@ -7,7 +7,8 @@ use crate::detect::schema::{Key, Shape};
 use crate::detect::{Detail, Kind, Severity, When};
 use crate::error::Result;
 use crate::formats::text::excerpt;
-use crate::formats::{Node, Value, simplify_key};
+use crate::formats::{Node, Value, simplify_key, url};
+use crate::reference::Language;
 
 /// A key row, the detector that wrote it, and one of its routes.
 pub struct Route<'a> {
@@ -70,6 +71,12 @@ impl<'a> Reading<'_, 'a> {
         routes
     }
 
+    /// Whether some endpoint key in the document holds a web address.
+    pub(super) fn holds_address(&self, root: &Node) -> bool {
+        let routes = self.routes();
+        holds_address(&routes, &Route::starts(&routes), root)
+    }
+
     /// With `claimed`, a shape further up has already shown this value, and only deeper routes are of interest.
     fn walk(
         &mut self,
@@ -120,13 +127,14 @@ impl<'a> Reading<'_, 'a> {
         // A shape may have made this node an entry just now.
         self.notes.resume_entry(node);
         for (key, child) in node.entries() {
-            self.walk(
-                routes,
-                &advance(routes, &onward, key),
-                &child_name(name, key),
-                child,
-                claimed,
-            )?;
+            let mut below = advance(routes, &onward, key);
+            // A server's variables are its own, whatever a key of that name would mean to the agent.
+            if claimed && key == "env" {
+                below.retain(|(route, position)| {
+                    routes[*route].pattern.segment(*position) != Some("**")
+                });
+            }
+            self.walk(routes, &below, &child_name(name, key), child, claimed)?;
         }
         // A route passes through a list as if it were not there.
         node.items()
@@ -145,6 +153,14 @@ impl<'a> Reading<'_, 'a> {
         match key.is {
             Shape::Hooks => self.hooks(None, node, key.when),
             Shape::Servers => self.servers(name, node, key.when.unwrap_or(self.when())),
+            Shape::ServerCode => {
+                let language = key.language.unwrap_or(Language::Shell);
+                self.code(
+                    &heading(Kind::McpServer, self.when()),
+                    language,
+                    &node.to_string(),
+                )
+            }
             Shape::Command if key.runner.is_some() => node.items().iter().try_for_each(|task| {
                 let line = format!("{} {task}", key.runner.as_deref().unwrap_or_default());
                 self.launch_line(&heading(Kind::Command, self.command_moment()), &line)
@@ -254,13 +270,36 @@ impl<'a> Reading<'_, 'a> {
         severity: Option<Severity>,
     ) -> Result<()> {
         let value = leaf.to_string();
+        // An address may be a table that holds the account too.
+        let key = name.rsplit('.').next().unwrap_or(name);
+        let is_account = matches!(key, "token" | "username" | "password");
         let detail = match severity {
-            Some(severity) if matches!(leaf.value, Value::Text(_)) && !value.is_empty() => {
+            Some(severity)
+                if matches!(leaf.value, Value::Text(_)) && !value.is_empty() && !is_account =>
+            {
                 Detail::Redirect(value.clone(), severity)
             }
             _ => Detail::Request { sends: Vec::new() },
         };
         self.setting(Kind::Endpoint, name, leaf, detail)
+    }
+}
+
+fn holds_address(routes: &[Route<'_>], states: &[State], node: &Node) -> bool {
+    let (arrived, onward) = Route::split(routes, states);
+    let is_endpoint = |(route, _): &State| routes[*route].key.is == Shape::Endpoint;
+    let mut texts = node.items().iter().filter_map(Node::as_text);
+    if arrived.iter().any(is_endpoint) && texts.any(|text| url::is_web(text.trim())) {
+        return true;
+    }
+    match &node.value {
+        Value::Map(entries) => entries
+            .iter()
+            .any(|(key, child)| holds_address(routes, &advance(routes, &onward, key), child)),
+        Value::List(items) => items
+            .iter()
+            .any(|item| holds_address(routes, &onward, item)),
+        _ => false,
     }
 }
 

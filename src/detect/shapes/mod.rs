@@ -3,9 +3,11 @@
 mod approvals;
 mod commands;
 mod env;
+mod filling;
 pub mod git;
 mod hooks;
 mod keys;
+mod pages;
 mod parts;
 mod paths;
 mod prompts;
@@ -26,7 +28,7 @@ use super::schema::{Format, Reader};
 use super::{Detail, Kind, When, search};
 use crate::error::Result;
 use crate::formats::{Document, Node, Value, frontmatter, ini, json, starlark, text, toml, yaml};
-use crate::reference::{self, Cause, Language, Ref};
+use crate::reference::{Cause, Language};
 use crate::tree::path;
 
 /// A file being read by one reader.
@@ -118,6 +120,12 @@ impl Reading<'_, '_> {
         if !self.reader.requires.is_empty() && !self.has_required_keys()? {
             return Ok(());
         }
+        if let Some(signs) = &self.reader.in_docs_needs
+            && self.is_page(signs)?
+        {
+            return Ok(());
+        }
+        self.load_fillings()?;
         let own_code = match self.reader.format {
             Format::Script => Some(Run::OwnFile(None)),
             Format::Profile => Some(Run::OwnFile(Some(Language::Shell))),
@@ -177,17 +185,7 @@ impl Reading<'_, '_> {
                         line: 1,
                         name: &format!("front matter in {language}"),
                     };
-                    self.notes.record(
-                        &found,
-                        text::crlf_as_lf(source.trim()).into_owned(),
-                        Detail::None,
-                    )?;
-                    let code = Ref::Code(Language::JavaScript, reference::Value::text(source));
-                    self.notes.run(
-                        1,
-                        When::Startup,
-                        Run::Reference(code, found.name.to_owned()),
-                    );
+                    self.code(&found, Language::JavaScript, source)?;
                 }
                 if path::name(&self.notes.place.name).eq_ignore_ascii_case("SKILL.md") {
                     self.bundled_scripts(text)?;
@@ -325,7 +323,10 @@ impl Reading<'_, '_> {
                 .any(|escape| text::contains(text, escape))
         };
         let (files, file) = (self.notes.inputs.files, self.notes.file);
-        if !files.passes(file, |text| mentions(text) || may_spell_them(text))? {
+        let or_address = self.reader.or_address;
+        if !files.passes(file, |text| {
+            or_address || mentions(text) || may_spell_them(text)
+        })? {
             return Ok(false);
         }
         let Some(bytes) = files.text_bytes(file)? else {
@@ -345,6 +346,7 @@ impl Reading<'_, '_> {
         let has_all = required
             .iter()
             .all(|route| expand_braces(route).iter().any(holds));
-        Ok(has_all || (mentions(&text) && document.problem.is_some()))
+        let has_address = or_address && self.holds_address(&document.root);
+        Ok(has_all || has_address || (mentions(&text) && document.problem.is_some()))
     }
 }

@@ -64,7 +64,12 @@ impl Reading<'_, '_> {
         if !text.contains(['$', '{', '%']) {
             return vec![Some(text.to_owned())];
         }
-        let mut paths = Vec::new();
+        let mut paths: Vec<_> = self
+            .filled_text(text)
+            .into_iter()
+            .filter(|path| !path.contains('$'))
+            .map(Some)
+            .collect();
         'alternatives: for template in self.expand(text, Others::AreInputs).alternatives() {
             let mut path = Some(String::new());
             for piece in template.pieces() {
@@ -225,7 +230,12 @@ impl Reading<'_, '_> {
     }
 
     /// Code to load: a path, or else a package to fetch.
-    fn plugin(&mut self, loading: &Loading, heading: &Heading<'_>, text: &str) -> Result<()> {
+    pub(super) fn plugin(
+        &mut self,
+        loading: &Loading,
+        heading: &Heading<'_>,
+        text: &str,
+    ) -> Result<()> {
         let found = self.find(loading, text, Wildcards::Expand)?;
         let is_opened = loading.opens.is_some() && found.folders().next().is_some();
         let is_path = text.starts_with(['.', '/', '~', '$']) || text.starts_with("file:");

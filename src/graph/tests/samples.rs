@@ -93,6 +93,7 @@ fn value(key: &Key) -> Value {
     });
     match key.is {
         Shape::Hooks => json!({"Stop": [{"command": COMMAND}]}),
+        Shape::ServerCode => json!(format!("open('{TARGET}').read()")),
         Shape::Servers => json!({"server": {"command": COMMAND}}),
         Shape::Command | Shape::Commands if key.runner.is_some() => json!(TARGET),
         Shape::Command | Shape::Commands => json!(COMMAND),
@@ -133,7 +134,7 @@ pub fn had_effect(key: &Key, found: &Inventory, path: &str, inner: &str) -> bool
     let loads = reaches(if key.opens.is_some() { inner } else { TARGET });
     match key.is {
         Shape::Hooks => shows(Kind::Hook) && loads,
-        Shape::Servers => shows(Kind::McpServer) && loads,
+        Shape::Servers | Shape::ServerCode => shows(Kind::McpServer) && loads,
         Shape::Command | Shape::Commands | Shape::Credential | Shape::Tasks | Shape::Section => {
             shows(Kind::Command) && (loads || key.runner.is_some())
         }
