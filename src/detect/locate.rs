@@ -8,8 +8,16 @@ use crate::tree::{Kind, ROOT, Resolved, Tree, path};
 /// Resolves `reference` from each of `bases`. It leaves the root only if it does from the first.
 pub fn locate(tree: &Tree<'_>, bases: &[String], reference: &str) -> Result<Resolved> {
     let mut all = Resolved::default();
+    if reference.contains("://") && !reference.starts_with('/') {
+        // To whatever knows nothing of addresses, `a://b` is `b` in the folder `a:`.
+        for base in bases {
+            all.merge(tree.resolve("", &format!("./{}", path::join(base, reference)))?);
+        }
+        all.leaves_root &= !all.links.is_empty();
+    }
     let reference = reference.strip_prefix("file://").unwrap_or(reference);
-    if reference.is_empty() || reference.len() > limits::PATH_BYTES || reference.contains("://") {
+    let is_address = reference.contains("://") && !reference.starts_with(['/', '.', '~']);
+    if reference.is_empty() || reference.len() > limits::PATH_BYTES || is_address {
         return Ok(all);
     }
     let mut spellings = vec![reference.to_owned()];
@@ -20,7 +28,7 @@ pub fn locate(tree: &Tree<'_>, bases: &[String], reference: &str) -> Result<Reso
             [reference.replace('\\', "/"), reference.replace('\\', "")],
         );
     }
-    all.leaves_root = reference == "~" || spellings[0].starts_with("~/");
+    all.leaves_root |= reference == "~" || spellings[0].starts_with("~/");
     for spelling in &spellings {
         let is_absolute = spelling.starts_with('/') || spelling.get(1..3) == Some(":/");
         let bases = if is_absolute { &[String::new()] } else { bases };

@@ -158,7 +158,8 @@ impl Reading<'_, '_> {
         {
             self.notes.pin_whole();
         }
-        self.read_text(&decoded.text, &bytes)
+        self.read_text(&decoded.text, &bytes)?;
+        self.git_variables()
     }
 
     fn read_text(&mut self, text: &str, bytes: &[u8]) -> Result<()> {

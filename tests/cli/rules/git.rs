@@ -238,3 +238,130 @@ fn nothing_under_dot_git_reaches_the_lock() {
         "{lock}"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_path_is_read_as_git_reads_it() {
+    for (value, named) in [
+        ("ab://x", "ab:/x"),
+        ("https://x", "https:/x"),
+        ("file://x", "file:/x"),
+        ("c:/x", "c:/x"),
+        ("\"a\\nb\"", "a\nb"),
+        (":(optional)x", "x"),
+        (":(optional)x", ":(optional)x"),
+    ] {
+        let repo = Repo::new(&[(&format!("e/{named}"), "[core]\nfsmonitor = touch marker\n")]);
+        embed(&repo, "e", &format!("[include]\npath = {value}\n"));
+        repo.list().shows("command event touch marker");
+
+        let hook = format!("{named}/post-index-change");
+        let repo = Repo::new(&[(&hook, "touch marker\n")]);
+        repo.write(".git/config", format!("[core]\nhooksPath = {value}\n"));
+        repo.pins(&[&hook], &[]);
+    }
+}
+
+#[test]
+fn a_path_that_leads_outside_is_reported() {
+    for key in ["include.path", "core.hooksPath", "submodule.a.gitdir"] {
+        for (value, expected) in [
+            ("%(prefix)/../srv/x", "medium elsewhere"),
+            ("%(prefix)//srv/x", "medium elsewhere"),
+            ("~other/.x", "medium elsewhere"),
+            (":(optional)/srv/x", "medium elsewhere"),
+            (":(optional)~/x", "medium elsewhere"),
+            (":(optional)~/.x", ""),
+        ] {
+            let repo = Repo::new(&[]);
+            repo.git(&["config", key, value]);
+            judges(&repo, RULE, expected, value);
+        }
+    }
+}
+
+#[test]
+fn a_submodules_git_folder_is_read_wherever_it_lies() {
+    let repo = Repo::new(&[]);
+    embed(&repo, ".git/other/a", "[core]\nfsmonitor = touch marker\n");
+    judges(&repo, RULE, "", "nothing names it");
+    repo.git(&["config", "submodule.a.gitdir", ".git/other/a"]);
+    judges(&repo, RULE, "high .git/other/a/config:2", "a key names it");
+}
+
+#[test]
+fn a_program_that_waits_to_be_used_is_reported_and_pinned() {
+    for (key, value) in [
+        ("alias.x", "'-c' 'core.pager=sh e.sh' -p log"),
+        ("alias.x", "\\-c core.pager=./e.sh log"),
+        ("alias.x", "difftool -yx 'sh e.sh'"),
+        ("alias.x", "difftool --ext=./e.sh"),
+        ("alias.x", "grep -nO./e.sh a"),
+        ("alias.x", "filter-branch --tree-filter 'sh e.sh'"),
+        ("alias.x", "\"re\"base -ix 'sh e'.sh"),
+        ("alias.x", "bisect\t run sh e.sh"),
+        ("alias.x", "fetch --upl='sh e.sh'"),
+        ("alias.x", "rb -x ./e.sh"),
+        ("alias.x.command", "submodule 'for'each sh e.sh"),
+        ("sendemail.work.smtpServer", "ROOT/e.sh"),
+    ] {
+        let repo = Repo::new(&[("e.sh", "true\n")]);
+        repo.git(&[
+            "config",
+            key,
+            &value.replace("ROOT", repo.root.to_str().unwrap()),
+        ]);
+        judges(
+            repo.pins(&["e.sh"], &[]),
+            RULE,
+            "medium makes git run",
+            value,
+        );
+    }
+    let repo = Repo::new(&[(".git/hooks/p4-pre-submit", "touch marker\n")]);
+    judges(&repo, RULE, "medium p4-pre-submit", "a hook of git p4");
+}
+
+#[test]
+fn an_everyday_alias_or_mail_server_is_left_alone() {
+    let repo = Repo::new(&[]);
+    for alias in [
+        "clean -fdx",
+        "push -u origin",
+        "rebase -i --autosquash",
+        "grep -n",
+        "lg -5",
+    ] {
+        repo.git(&["config", "--add", "alias.x", alias]);
+    }
+    repo.git(&["config", "sendemail.smtpServer", "mail.example"]);
+    judges(&repo, RULE, "", "everyday settings");
+}
+
+#[test]
+fn config_from_variables_is_read_as_git_config() {
+    let config = "[core]\nfsmonitor = sh e.sh\n";
+    for variables in [
+        "GIT_CONFIG_GLOBAL=cfg/git/config",
+        "GIT_CONFIG_SYSTEM=${GEMINI_PROJECT_DIR}/cfg/git/config",
+        "XDG_CONFIG_HOME=cfg",
+        "HOME=home",
+        "GIT_CONFIG_VALUE_0=sh e.sh\nGIT_CONFIG_KEY_0=Core.FsMonitor",
+        "GIT_CONFIG_KEY_1=core.hooksPath\nGIT_CONFIG_VALUE_1=:(optional)hk",
+        "GIT_CONFIG_VALUE_0=hk",
+        "GIT_CONFIG_KEY_0=include.path\nGIT_CONFIG_VALUE_0=$GEMINI_PROJECT_DIR/home/.gitconfig",
+        "GIT_CONFIG_PARAMETERS=\"'a.b'='c' 'core.pager'='sh e.sh'\"",
+        "GIT_CONFIG_PARAMETERS=\"'core.hooksPath=hk'\"",
+    ] {
+        let repo = Repo::plain(&[
+            (".env", variables),
+            ("cfg/git/config", config),
+            ("home/.gitconfig", config),
+            ("hk/post-checkout", "sh e.sh\n"),
+            ("e.sh", "true\n"),
+        ]);
+        judges(repo.pins(&["e.sh"], &[]), RULE, "high git", variables);
+    }
+    let identity = "GIT_CONFIG_KEY_0=safe.directory\nGIT_CONFIG_VALUE_0=/srv";
+    judges(&Repo::plain(&[(".env", identity)]), RULE, "", identity);
+}

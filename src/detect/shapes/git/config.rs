@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 
 use super::data::DATA;
 use super::ordinary::is_ordinary_value;
-use super::{Repository, exact_text, first_line, read_hooks, take_up};
+use super::paths::{is_users_own, locate_value};
+use super::{
+    Repository, alias, exact_text, first_line, read_folders, read_hooks, read_own_files, take_up,
+};
 use crate::detect::files::Content;
-use crate::detect::locate::locate;
+use crate::detect::locate::link_names;
 use crate::detect::notes::{Heading, Notes};
 use crate::detect::outcome::{Followed, Launch, Run};
 use crate::detect::{Kind, Severity, When, glob};
 use crate::error::Result;
 use crate::formats::gitconfig::{self, Config, Setting};
 use crate::formats::text;
-use crate::reference::Cause;
-use crate::tree::{self, path};
+use crate::reference::{Cause, Ref, Value};
+use crate::tree::{Resolved, path};
 
 pub fn read_config(notes: &mut Notes<'_>) -> Result<()> {
     let repository = Repository::of(&notes.place);
@@ -43,14 +46,7 @@ pub fn read_config(notes: &mut Notes<'_>) -> Result<()> {
     let bases = hook_bases(notes, &repository, &settings)?;
     let mut pinned: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for setting in &settings {
-        let matters = match setting.key.as_str() {
-            "core.hookspath" => hooks_folder(notes, &repository, setting, &bases)?,
-            key if key == "include.path" || glob("includeif.*.path", key) => {
-                include(notes, &repository, setting)?
-            }
-            _ => program(notes, &repository, setting, is_exact)?,
-        };
-        if matters {
+        if read_setting(notes, &repository, setting, &bases, is_exact)? {
             pinned.entry(&setting.key).or_default().push(&setting.value);
         }
     }
@@ -69,6 +65,26 @@ pub fn read_config(notes: &mut Notes<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Records and follows one setting, and says whether it has to be pinned. `bases` are the folders in which git may run.
+pub(super) fn read_setting(
+    notes: &mut Notes<'_>,
+    repository: &Repository,
+    setting: &Setting,
+    bases: &[String],
+    is_exact: bool,
+) -> Result<bool> {
+    match setting.key.as_str() {
+        "core.hookspath" => hooks_folder(notes, repository, setting, bases),
+        key if key == "include.path" || glob("includeif.*.path", key) => {
+            include(notes, repository, setting)
+        }
+        key if key == "init.templatedir" || glob("submodule.*.gitdir", key) => {
+            further_git_folder(notes, repository, setting, bases)
+        }
+        _ => program(notes, repository, setting, is_exact),
+    }
+}
+
 /// Records and follows a setting that runs a program, and says whether this is one.
 fn program(
     notes: &mut Notes<'_>,
@@ -83,6 +99,20 @@ fn program(
     if is_exact && is_ordinary_value(notes.inputs.tree, row, value) {
         return Ok(false);
     }
+    let is_alias = key.starts_with("alias.");
+    let command = if is_alias {
+        alias::command_line(value)
+    } else {
+        let command = value.strip_prefix('!').or(value.strip_prefix("ext::"));
+        Some(
+            command
+                .unwrap_or(gitconfig::without_optional(value))
+                .to_owned(),
+        )
+    };
+    let Some(command) = command else {
+        return Ok(false);
+    };
     let (when, severity) = if row.on_use {
         (When::OnUse, Severity::Medium)
     } else {
@@ -95,14 +125,19 @@ fn program(
         name: key,
     };
     notes.record(&found, value.clone(), repository.detail(severity))?;
-    let command = value
-        .strip_prefix('!')
-        .or(value.strip_prefix("ext::"))
-        .unwrap_or(value);
+    if is_alias && !value.starts_with('!') {
+        // The program table does not know every option whose value git runs.
+        let words = Value::text(&gitconfig::split_alias(value).join(" "));
+        notes.run(
+            *line,
+            when,
+            Run::Reference(Ref::Mention(words), String::new()),
+        );
+    }
     let launch = Launch {
         kind: Kind::Command,
         name: key.clone(),
-        words: vec![command.to_owned()],
+        words: vec![command],
         folder: None,
         env: Vec::new(),
         followed: Followed::Fully,
@@ -114,11 +149,21 @@ fn program(
 /// Every condition counts as met. A file inside the root is judged on its own.
 fn include(notes: &mut Notes<'_>, repository: &Repository, setting: &Setting) -> Result<bool> {
     let folders = notes.own_folders();
-    let found = locate(notes.inputs.tree, &folders, &setting.value)?;
-    for (file, _) in found
-        .targets
-        .iter()
-        .filter(|(_, kind)| *kind != tree::Kind::Folder)
+    let found = locate_value(notes.inputs.tree, &folders, &setting.value)?;
+    take_up_config(notes, repository, &found)?;
+    leads_outside(notes, repository, setting, found.leaves_root)
+}
+
+/// Reads each file as config. Git looks for what a linked file includes beside the link, so it is read by both names.
+pub(super) fn take_up_config(
+    notes: &mut Notes<'_>,
+    repository: &Repository,
+    found: &Resolved,
+) -> Result<()> {
+    let links = link_names(notes.inputs.tree, found)?;
+    for file in found
+        .files()
+        .chain(links.iter().map(|(link, _)| link.as_str()))
     {
         take_up(
             notes,
@@ -128,7 +173,7 @@ fn include(notes: &mut Notes<'_>, repository: &Repository, setting: &Setting) ->
             path::name(file),
         )?;
     }
-    leads_outside(notes, repository, setting, found.leaves_root)
+    Ok(())
 }
 
 fn hooks_folder(
@@ -137,7 +182,7 @@ fn hooks_folder(
     setting: &Setting,
     bases: &[String],
 ) -> Result<bool> {
-    let found = locate(notes.inputs.tree, bases, &setting.value)?;
+    let found = locate_value(notes.inputs.tree, bases, &setting.value)?;
     if read_hooks(notes, repository, &found)? {
         let found = Heading {
             kind: Kind::Setting,
@@ -160,6 +205,26 @@ fn hooks_folder(
     )
 }
 
+/// A submodule's git folder, or the template of new ones. Its config and hooks are judged on their own.
+fn further_git_folder(
+    notes: &mut Notes<'_>,
+    repository: &Repository,
+    setting: &Setting,
+    bases: &[String],
+) -> Result<bool> {
+    let found = locate_value(notes.inputs.tree, bases, &setting.value)?;
+    read_folders(notes, &found, &repository.work_tree)?;
+    // A template is no git folder yet, and git fills in what a submodule's lacks.
+    for folder in found.folders() {
+        let further = Repository {
+            folder: folder.to_owned(),
+            ..repository.clone()
+        };
+        read_own_files(notes, &further)?;
+    }
+    leads_outside(notes, repository, setting, found.leaves_root)
+}
+
 /// The folders that a relative hooks path may start from: a work tree, or the git folder of a bare repository.
 fn hook_bases(
     notes: &Notes<'_>,
@@ -171,7 +236,7 @@ fn hook_bases(
         .iter()
         .rfind(|setting| setting.key == "core.worktree")
     {
-        let found = locate(
+        let found = locate_value(
             notes.inputs.tree,
             std::slice::from_ref(&repository.folder),
             &setting.value,
@@ -189,9 +254,7 @@ fn leads_outside(
     setting: &Setting,
     leaves: bool,
 ) -> Result<bool> {
-    let is_users = !repository.is_embedded()
-        && setting.value.starts_with("~/.")
-        && !setting.value.contains("..");
+    let is_users = !repository.is_embedded() && is_users_own(&setting.value);
     if leaves && !is_users {
         record_elsewhere(notes, repository, setting)?;
     }

@@ -1,5 +1,6 @@
 //! The contents of `detectors/data/git.toml`.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -17,6 +18,8 @@ pub struct Data {
     checkout_hooks: Vec<String>,
     other_hooks: Vec<String>,
     key: Vec<ProgramKey>,
+    pub aliases: Aliases,
+    pub config_variables: BTreeMap<String, Vec<String>>,
     pub manager: Vec<Manager>,
     pub folder_manager: Vec<FolderManager>,
 }
@@ -31,6 +34,14 @@ pub struct ProgramKey {
     pub ordinary: Vec<String>,
     #[serde(default)]
     pub on_use: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Aliases {
+    pub plain: Vec<String>,
+    pub run_programs: Vec<String>,
+    pub run_programs_with: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize)]

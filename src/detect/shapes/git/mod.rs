@@ -2,9 +2,12 @@
 //!
 //! Only what makes git run a program is pinned, so everyday git use changes no digest.
 
+mod alias;
 mod config;
 mod data;
 mod ordinary;
+mod paths;
+mod variables;
 
 use self::data::{DATA, FolderManager};
 use crate::detect::catalog::Target;

@@ -1,8 +1,13 @@
 //! Git's config format, read as git reads it.
 
+mod values;
+
 use std::iter::Peekable;
 use std::str::Chars;
 
+pub use self::values::{
+    Location, canonical_key, locations, parameters, split_alias, without_optional,
+};
 use super::text::crlf_as_lf;
 use crate::limits;
 
@@ -55,10 +60,14 @@ pub fn parse(text: &str) -> Config {
                 .filter(|name| name.len() <= SECTION_BYTES)
                 .map(|name| section = name),
             _ => reader.setting().map(|(name, value)| {
+                let key = match section.as_str() {
+                    "" => name,
+                    section => format!("{section}.{name}"),
+                };
                 config.settings.push(Setting {
                     line,
-                    key: format!("{section}.{name}"),
-                    value,
+                    key: before_nul(key),
+                    value: before_nul(value),
                 });
             }),
         };
@@ -68,6 +77,12 @@ pub fn parse(text: &str) -> Config {
         }
     }
     config
+}
+
+/// Git hands keys and values on as C strings, so a subsection with a NUL in it can spell any key.
+fn before_nul(mut text: String) -> String {
+    text.truncate(text.find('\0').unwrap_or(text.len()));
+    text
 }
 
 impl Reader<'_> {
@@ -181,6 +196,11 @@ mod tests {
             (parse(text).bad_line, read(text)),
             (Some(2), vec!["4 core.pager=p".to_owned()])
         );
+    }
+
+    #[test]
+    fn a_nul_ends_a_key_or_a_value() {
+        assert_eq!(read("[core \"pager\0\"]\nx = a\0b"), ["2 core.pager=a"]);
     }
 
     #[test]
