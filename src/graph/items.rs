@@ -121,11 +121,12 @@ impl<'g> Gatherer<'g> {
             .map(|id| &nodes[id])
             .filter(|it| it.pinned.is_some())
         {
-            let links = reading
+            let links: Vec<NodeId> = reading
                 .edges
                 .iter()
                 .filter(|it| it.kind == EdgeKind::DependsOn)
-                .map(|it| it.to);
+                .map(|it| it.to)
+                .collect();
             for edge in reading
                 .edges
                 .iter()
@@ -167,7 +168,7 @@ impl<'g> Gatherer<'g> {
                     draft.entry = Some(entry);
                 }
                 draft.starts.push(edge.to);
-                draft.starts.extend(links.clone());
+                draft.starts.extend(&links);
                 draft.agents |= node.agents;
             }
         }

@@ -43,7 +43,8 @@ impl Summaries {
                 opaque(Cause::Compiled)
             }
             Content::Bytes(bytes) => {
-                files.count_parsed(file, bytes.len())?;
+                // Following code takes several times as long as parsing config.
+                files.count_parsed(file, bytes.len() * 5)?;
                 let text = match language {
                     Language::Windows => text::config(&bytes).text,
                     _ => text::script(&bytes),

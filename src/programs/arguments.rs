@@ -4,6 +4,8 @@
 //! operands, until `--` or a word that starts another command. An operand that names a subcommand
 //! moves the parser on to that row.
 
+use std::collections::BTreeMap;
+
 use super::schema::{Program, Role};
 use super::table;
 use crate::reference::{Count, Piece, Template, Value};
@@ -18,6 +20,8 @@ pub struct Call {
     /// Its name with its subcommands, such as `uv tool run`.
     pub name: String,
     pub parts: Vec<Part>,
+    /// The places in `parts` of each role. A call may have very many words, and each asks about the others.
+    by_role: BTreeMap<Role, Vec<usize>>,
 }
 
 #[derive(Debug)]
@@ -35,12 +39,21 @@ pub struct Part {
 pub struct Ambiguous(pub usize);
 
 impl Call {
+    fn push(&mut self, part: Part) {
+        self.by_role
+            .entry(part.role)
+            .or_default()
+            .push(self.parts.len());
+        self.parts.push(part);
+    }
+
     pub fn has(&self, role: Role) -> bool {
-        self.parts.iter().any(|part| part.role == role)
+        self.by_role.contains_key(&role)
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Part> {
-        self.parts.iter().filter(move |part| part.role == role)
+        let places = self.by_role.get(&role).into_iter().flatten();
+        places.map(|place| &self.parts[*place])
     }
 
     /// Whether the program only prints something about itself.
@@ -66,6 +79,7 @@ pub fn parse(
             rows: vec![program],
             name: name.to_owned(),
             parts: Vec::new(),
+            by_role: BTreeMap::new(),
         },
     };
     while parser.at < words.len() {
@@ -200,14 +214,14 @@ impl Parser<'_> {
     }
 
     fn add(&mut self, role: Role, value: Value) {
-        self.call.parts.push(Part {
+        self.call.push(Part {
             role,
             at: self.at,
             value,
         });
         if role.ends_options() {
             for (at, (value, _)) in self.words.iter().enumerate().skip(self.at + 1) {
-                self.call.parts.push(Part {
+                self.call.push(Part {
                     role: Role::Argument,
                     at,
                     value: (*value).clone(),
@@ -267,8 +281,13 @@ impl Parser<'_> {
         }
         if let Some(role) = row.last_operand.filter(|_| self.operands > 1) {
             let is_operand = |part: &&mut Part| row.operands.contains(&part.role);
-            if let Some(last) = self.call.parts.iter_mut().rfind(is_operand) {
+            let mut parts = std::mem::take(&mut self.call.parts);
+            if let Some(last) = parts.iter_mut().rfind(is_operand) {
                 last.role = role;
+            }
+            self.call.by_role.clear();
+            for part in parts {
+                self.call.push(part);
             }
         }
         self.call

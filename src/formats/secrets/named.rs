@@ -1,5 +1,7 @@
 //! A value that the name before it gives away: `token: x`, `"--api-key", "x"`, `Bearer x`.
 
+use std::sync::LazyLock;
+
 use super::names::is_secret_name;
 use super::table::{Lengths, Name, NamedValue, TABLE, Value};
 use super::value::{delimited, is_generated, is_sentence, joined_tokens};
@@ -9,6 +11,12 @@ const MOST_NAME_BYTES: usize = 80;
 const MOST_SEPARATOR_BYTES: usize = 200;
 /// No row of the table takes a shorter value.
 const LEAST_VALUE_BYTES: usize = 4;
+
+/// Most words of a text follow one space, and these rows need no pattern to turn them away.
+static ROWS_AFTER_A_SPACE: LazyLock<Vec<&NamedValue>> = LazyLock::new(|| {
+    let rows = TABLE.named_value.iter();
+    rows.filter(|row| separator_fits(row, " ")).collect()
+});
 
 /// The credential at the start of `rest`, if `name` and `separator` announce one, and what its row asked of it.
 pub fn find<'a>(name: &str, separator: &str, rest: &'a str) -> Option<(&'a str, Value)> {
@@ -40,21 +48,23 @@ pub fn find<'a>(name: &str, separator: &str, rest: &'a str) -> Option<(&'a str, 
 }
 
 fn row_for(name: &str, separator: &str) -> Option<&'static NamedValue> {
-    let is_secret = is_secret_name(name);
-    for row in &TABLE.named_value {
-        let name_fits = match &row.name {
-            Name::Secret => is_secret,
-            Name::SecretOption => is_secret && name.starts_with("--"),
-            Name::SecretWithSuffix => name
-                .rsplit_once('_')
-                .is_some_and(|(stem, _)| is_secret_name(stem)),
-            Name::OneOf(words) => words.iter().any(|word| name.eq_ignore_ascii_case(word)),
-        };
-        if name_fits && separator_fits(row, separator) {
-            return Some(row);
-        }
+    if separator == " " {
+        let mut rows = ROWS_AFTER_A_SPACE.iter().copied();
+        return rows.find(|row| name_fits(row, name));
     }
-    None
+    let mut rows = TABLE.named_value.iter();
+    rows.find(|row| name_fits(row, name) && separator_fits(row, separator))
+}
+
+fn name_fits(row: &NamedValue, name: &str) -> bool {
+    match &row.name {
+        Name::Secret => is_secret_name(name),
+        Name::SecretOption => name.starts_with("--") && is_secret_name(name),
+        Name::SecretWithSuffix => name
+            .rsplit_once('_')
+            .is_some_and(|(stem, _)| is_secret_name(stem)),
+        Name::OneOf(words) => words.iter().any(|word| name.eq_ignore_ascii_case(word)),
+    }
 }
 
 fn separator_fits(row: &NamedValue, separator: &str) -> bool {
