@@ -6,7 +6,7 @@ pub const FILE_BYTES: usize = 16 << 20;
 pub const TOTAL_TEXT_BYTES: usize = 128 << 20;
 /// Once this much is kept, a file that nothing parses is only hashed.
 pub const SUPPORTING_TEXT_BYTES: usize = 64 << 20;
-/// Text parsed in one check. A file counts once for each way in which it is read, and config twice, being slower.
+/// Text parsed in one check. A file counts once for each way in which it is read, and a slower kind several times.
 pub const PARSED_BYTES: usize = 128 << 20;
 pub const PATH_BYTES: usize = 16 << 10;
 /// Nesting in a config file or a shell command.
@@ -41,5 +41,7 @@ pub const ALTERNATIVES: usize = 128;
 pub const VALUE_BYTES: usize = 64 << 10;
 /// Files and folders in one commit or index.
 pub const TRACKED_PATHS: usize = 4_000_000;
+/// Bytes of `.gitattributes`, counted again for each file that they are matched against.
+pub const ATTRIBUTE_BYTES: usize = 512 << 20;
 /// One object read from git, which libgit2 holds in memory whole.
 pub const OBJECT_BYTES: usize = 1 << 30;

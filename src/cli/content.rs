@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::progress;
-use crate::detect::Catalog;
+use crate::detect::{Catalog, Start};
 use crate::error::{Error, Result};
 use crate::formats::text;
 use crate::graph::{self, Inventory};
 use crate::limits;
 use crate::tree::git::{Repository, Tracked};
-use crate::tree::{Kind, Source, Tree};
+use crate::tree::{Kind, Source, Tree, path};
 
 #[derive(clap::Args)]
 pub struct Content {
@@ -42,7 +42,46 @@ impl Content {
 
 /// Scans as any machine would: from the root, and without the user's own detectors.
 pub fn scan_portably(source: &dyn Source) -> Result<Inventory> {
-    progress::during(|| graph::scan(&Tree::survey(source)?, &Catalog::load(None)?, ""))
+    progress::during(|| {
+        graph::scan(
+            &Tree::survey(source)?,
+            &Catalog::load(None)?,
+            &Start::default(),
+        )
+    })
+}
+
+/// Scans the index or a commit as a checkout of it would be scanned, or fails if that cannot be known.
+pub fn scan_tracked(tracked: &Tracked) -> Result<Inventory> {
+    let inventory = scan_portably(tracked)?;
+    let unknown = tracked.unknown_checkouts();
+    if unknown.is_empty() {
+        return Ok(inventory);
+    }
+    let catalog = Catalog::load(None)?;
+    for (file, reason) in unknown {
+        if is_judged_by_content(&file, &inventory, &catalog) {
+            return Err(Error::new(
+                format!("cannot tell what a checkout of {file} will hold: {reason}"),
+                "Check a checkout instead, without --rev or --staged, or take that attribute off the file in .gitattributes.",
+            ));
+        }
+    }
+    Ok(inventory)
+}
+
+/// A skill's picture in Git LFS is pinned well enough by its pointer, since nothing parses it.
+fn is_judged_by_content(file: &str, inventory: &Inventory, catalog: &Catalog) -> bool {
+    match inventory.files.get(file) {
+        Some(pinned) => {
+            let is_config = inventory
+                .capabilities
+                .iter()
+                .any(|found| found.file == file);
+            is_config || pinned.is_script() || !path::is_binary_media(file)
+        }
+        None => catalog.names_path(file),
+    }
 }
 
 /// The text of one of trustcheck's own files in a repository's root, with `\n` for line ends.

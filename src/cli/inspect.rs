@@ -5,14 +5,16 @@ use std::thread;
 
 use super::options::Target;
 use super::progress;
-use crate::detect::Catalog;
+use crate::detect::main_checkout::{self, MainFiles};
+use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory};
 use crate::manifest;
 use crate::policy::{self, Policy, Violation};
+use crate::setup::agent_flags::AgentFlag;
 use crate::store::{Folders, Receipt, Record, Store};
 use crate::tree::checkout::Checkout;
-use crate::tree::{self, Disk, Recording, Tree};
+use crate::tree::{self, Disk, Recording, Searched, Tree, WithBorrowed};
 use crate::trust::{self, Scanned, Status, Verdict};
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
@@ -21,7 +23,16 @@ pub struct Inspector {
     pub store: Store,
     folders: Folders,
     catalog: OnceLock<Result<Catalog>>,
-    skip_nothing: bool,
+    searched: Searched,
+    agent_flags: Vec<AgentFlag>,
+}
+
+/// A listed checkout, ready to be analysed.
+struct Listed<'a> {
+    tree: Tree<'a>,
+    recording: &'a Recording<'a>,
+    start: Start,
+    from_main_checkout: Vec<String>,
 }
 
 /// One scan of the disk, and the verdict on it.
@@ -32,6 +43,8 @@ pub struct Inspection {
     /// Of the system's and the user's policy. The repository's own has no say in whether it is trusted.
     pub violations: Vec<Violation>,
     pub verdict: Verdict,
+    /// The pinned files that lie in the main checkout of this linked worktree.
+    pub from_main_checkout: Vec<String>,
     /// Absent if the scan has something to say even once it is approved.
     receipt: Option<Receipt>,
 }
@@ -41,11 +54,12 @@ impl Inspector {
         let checkout = Checkout::find(target.path())?;
         let folders = Folders::outside(&checkout.root)?;
         Ok(Self {
+            searched: target.searched(&checkout.start),
+            agent_flags: target.agent_flags.clone(),
             checkout,
             catalog: OnceLock::new(),
             store: Store::new(&folders),
             folders,
-            skip_nothing: target.all,
         })
     }
 
@@ -57,19 +71,39 @@ impl Inspector {
     }
 
     pub fn scan_disk(&self) -> Result<Inventory> {
-        self.with_tree(|tree, _| graph::scan(tree, self.catalog()?, &self.checkout.start))
+        self.with_listing(|listed| graph::scan(&listed.tree, self.catalog()?, &listed.start))
     }
 
-    fn with_tree<T>(&self, work: impl FnOnce(&Tree<'_>, &Recording<'_>) -> Result<T>) -> Result<T> {
-        let disk = Disk::new(&self.checkout.root, self.skip_nothing);
-        let recording = Recording::new(&disk);
+    fn with_listing<T>(&self, work: impl FnOnce(&Listed<'_>) -> Result<T>) -> Result<T> {
+        let mut main_files = MainFiles::default();
+        if self.checkout.has_main_checkout() {
+            main_files = main_checkout::find(&self.checkout, self.catalog()?)?;
+        }
+        let disk = Disk::new(&self.checkout.root, self.searched.clone());
+        let main = Disk::new(&self.checkout.identity, Searched::All);
+        let source = WithBorrowed::new(&disk, &main, &main_files.files);
+        let recording = Recording::new(&source);
         progress::during(|| {
             let tree = thread::scope(|scope| {
                 // The walk needs no detectors, so they load meanwhile; or afterwards, if no thread can start.
                 let _ = thread::Builder::new().spawn_scoped(scope, || self.catalog().is_ok());
                 Tree::survey(&recording)
-            });
-            work(&tree?, &recording)
+            })?;
+            let catalog = self.catalog()?;
+            let mut named = main_files.renamed;
+            for flag in &self.agent_flags {
+                named.extend(flag.named_in(&self.checkout, catalog)?);
+            }
+            work(&Listed {
+                tree,
+                recording: &recording,
+                start: Start {
+                    folder: self.checkout.start.clone(),
+                    named,
+                    own_folders: own_folder::find(&self.checkout, catalog),
+                },
+                from_main_checkout: main_files.files.keys().cloned().collect(),
+            })
         })
     }
 
@@ -78,18 +112,18 @@ impl Inspector {
     }
 
     pub fn inspect(&self) -> Result<Inspection> {
-        self.with_tree(|tree, recording| self.analyse(tree, recording, &self.policies()?))
+        self.with_listing(|listed| self.analyse(listed, &self.policies()?))
     }
 
     /// Gives nothing if a receipt shows the checkout to be in a trusted state. That takes only
     /// the listing and the hashing, and none of the analysis.
     pub fn inspect_unless_trusted(&self) -> Result<Option<Inspection>> {
-        self.with_tree(|tree, recording| {
+        self.with_listing(|listed| {
             let policies = self.policies()?;
-            if self.is_trusted_by_receipt(recording, &policies)? {
+            if self.is_trusted_by_receipt(listed, &policies)? {
                 return Ok(None);
             }
-            let inspection = self.analyse(tree, recording, &policies)?;
+            let inspection = self.analyse(listed, &policies)?;
             if inspection.verdict.approved_at.is_some() {
                 self.keep_receipt(&inspection);
             }
@@ -104,16 +138,12 @@ impl Inspector {
         }
     }
 
-    fn is_trusted_by_receipt(
-        &self,
-        recording: &Recording<'_>,
-        policies: &[Policy],
-    ) -> Result<bool> {
+    fn is_trusted_by_receipt(&self, listed: &Listed<'_>, policies: &[Policy]) -> Result<bool> {
         let Some(receipt) = self.store.receipt(&self.checkout.identity) else {
             return Ok(false);
         };
-        if self.conditions(policies) != Some(receipt.conditions)
-            || !recording.gives_again(&receipt.answers)
+        if self.conditions(&listed.start, policies) != Some(receipt.conditions)
+            || !listed.recording.gives_again(&receipt.answers)
         {
             return Ok(false);
         }
@@ -127,7 +157,7 @@ impl Inspector {
     }
 
     /// A hash of all that a scan depends on, apart from the repository's files.
-    fn conditions(&self, policies: &[Policy]) -> Option<String> {
+    fn conditions(&self, start: &Start, policies: &[Policy]) -> Option<String> {
         let program = std::env::current_exe().ok()?;
         let metadata = program.metadata().ok()?;
         let build = (
@@ -136,7 +166,7 @@ impl Inspector {
             metadata.len(),
             metadata.modified().ok()?,
         );
-        let options = (&self.checkout.root, &self.checkout.start, self.skip_nothing);
+        let options = (&self.checkout.root, start, &self.searched);
         let mut text = format!(
             "{build:?} {options:?} {:?}",
             self.catalog().ok()?.extra_hashes
@@ -148,14 +178,9 @@ impl Inspector {
         Some(tree::sha256(text.as_bytes()))
     }
 
-    fn analyse(
-        &self,
-        tree: &Tree<'_>,
-        recording: &Recording<'_>,
-        policies: &[Policy],
-    ) -> Result<Inspection> {
-        let conditions = self.conditions(policies);
-        let inventory = graph::scan(tree, self.catalog()?, &self.checkout.start)?;
+    fn analyse(&self, listed: &Listed<'_>, policies: &[Policy]) -> Result<Inspection> {
+        let conditions = self.conditions(&listed.start, policies);
+        let inventory = graph::scan(&listed.tree, self.catalog()?, &listed.start)?;
         let digest = manifest::digest(&inventory);
         let record = self.store.record(&self.checkout.identity)?;
         let mut violations = policy::judge(policies, &inventory, policy::today());
@@ -166,13 +191,18 @@ impl Inspector {
             violations: &violations,
         };
         let verdict = trust::decide(&scanned, &record, policies);
+        if verdict.status == Status::Empty {
+            self.require_no_own_folder(&listed.start)?;
+        }
+        let mut from_main_checkout = listed.from_main_checkout.clone();
+        from_main_checkout.retain(|file| inventory.files.contains_key(file));
         let mut receipt = None;
         if let Some(conditions) = conditions
             && violations.is_empty()
         {
             receipt = Some(Receipt {
                 conditions,
-                answers: recording.take_answers(),
+                answers: listed.recording.take_answers(),
                 digest: digest.clone(),
                 pinned_files: inventory.files.len(),
             });
@@ -183,8 +213,24 @@ impl Inspector {
             record,
             violations,
             verdict,
+            from_main_checkout,
             receipt,
         })
+    }
+
+    /// Finding nothing in an agent's own folder says more about our detectors than about the folder.
+    fn require_no_own_folder(&self, start: &Start) -> Result<()> {
+        for folder in &start.own_folders {
+            if let Some(agent) = folder.owner(self.catalog()?) {
+                let cause = format!(
+                    "it is a part of {}'s own folder, and holds nothing that trustcheck pins",
+                    agent.name
+                );
+                let remedy = "Check a project's folder, or the agent's folder as a whole.";
+                return Err(Error::io("vouch for", &self.checkout.root, cause, remedy));
+            }
+        }
+        Ok(())
     }
 }
 

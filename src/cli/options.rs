@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use crate::report::words;
+use crate::setup::agent_flags::AgentFlag;
+use crate::tree::Searched;
 
 #[derive(Args, Clone, Default)]
 pub struct Folder {
@@ -21,6 +23,9 @@ pub struct Target {
     /// Also search installed dependencies, build output and linked worktrees
     #[arg(long)]
     pub all: bool,
+    /// Also read a file as an agent's flag makes the agent read it. `trustcheck run` finds these by itself
+    #[arg(long = "agent-flag", value_name = "AGENT:FLAG=PATH", value_parser = AgentFlag::parse)]
+    pub agent_flags: Vec<AgentFlag>,
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -57,7 +62,7 @@ impl Target {
     pub fn at(path: PathBuf) -> Self {
         Self {
             folder: Folder { path: Some(path) },
-            all: false,
+            ..Self::default()
         }
     }
 
@@ -65,8 +70,27 @@ impl Target {
         self.folder.path()
     }
 
+    /// `start` is the target's folder as seen from the root of its checkout.
+    pub fn searched(&self, start: &str) -> Searched {
+        if self.all {
+            Searched::All
+        } else {
+            Searched::WayTo(start.to_owned())
+        }
+    }
+
     /// The arguments that name the same target in another command.
     pub fn arguments(&self) -> String {
-        words::argument(self.path()) + if self.all { " --all" } else { "" }
+        let mut arguments = words::argument(self.path());
+        if self.all {
+            arguments += " --all";
+        }
+        for flag in &self.agent_flags {
+            arguments += &format!(
+                " --agent-flag {}",
+                words::argument(Path::new(&flag.spelled()))
+            );
+        }
+        arguments
     }
 }

@@ -19,6 +19,7 @@ pub struct Pending {
     /// What it is compared with when there is no baseline.
     empty: Snapshot,
     was_approved: bool,
+    from_main_checkout: Vec<String>,
 }
 
 impl Pending {
@@ -31,6 +32,7 @@ impl Pending {
             snapshot,
             baseline,
             empty: Snapshot::default(),
+            from_main_checkout: inspection.from_main_checkout.clone(),
             was_approved: !inspection.record.approved.is_empty(),
         }
     }
@@ -57,6 +59,14 @@ impl Pending {
             format!("{root} is not approved: {files} can steer a coding agent")
         };
         let mut lines = console.paragraph(Tone::Strong, &title);
+        if !self.from_main_checkout.is_empty() {
+            let note = format!(
+                "Agents here also load from the main checkout {}: {}",
+                words::folder(&inspector.checkout.identity),
+                words::few(self.from_main_checkout.iter(), 2),
+            );
+            lines.extend(console.paragraph(Tone::Warn, &note));
+        }
         if manifest.files.is_empty() {
             // All checkouts that pin nothing have one digest, so an identical one would prove nothing.
             let note = "Nothing is left that can steer a coding agent, but what was removed may have been a guard.";

@@ -17,10 +17,10 @@ const REMEDY: &str = "Mend or remove that detector file. `detectors/README.md` i
 /// A set of detectors, one bit each.
 pub type Agents = u128;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ReaderId(usize);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayoutId(usize);
 
 /// A row with its names resolved.
@@ -29,6 +29,13 @@ pub struct Target {
     pub reader: Option<ReaderId>,
     pub opens: Option<LayoutId>,
     pub except: Vec<Pattern>,
+}
+
+impl Target {
+    /// `path` starts where the row's pattern does.
+    pub fn excepts(&self, path: &str) -> bool {
+        self.except.iter().any(|pattern| pattern.matches(path))
+    }
 }
 
 pub struct Catalog {
@@ -196,7 +203,9 @@ impl Catalog {
             .rows
             .iter()
             .map(|row| &row.source)
-            .chain(detector.variables.iter().map(|row| &row.source));
+            .chain(detector.variables.iter().map(|row| &row.source))
+            .chain(detector.flags.iter().map(|row| &row.source))
+            .chain(detector.from_main_checkout.iter().map(|row| &row.source));
         if sources.any(|source| source.trim().is_empty()) {
             return Err("a row has an empty `source`".to_owned());
         }
@@ -313,6 +322,12 @@ impl Catalog {
                 .is_some_and(|id| self.reader(id).requires.is_empty())
         };
         self.everywhere.targets_of(path).any(is_read)
+    }
+
+    /// Whether the detector of some agent has a row for this path.
+    pub fn names_path(&self, path: &str) -> bool {
+        let mut targets = self.everywhere.targets_of(path);
+        targets.any(|target| !self.is_fallback(target.agent))
     }
 
     pub fn is_fallback(&self, agent: usize) -> bool {

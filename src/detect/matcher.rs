@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::pattern::{FileName, Pattern};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::tree::{Kind, Skip, Tree, path};
 
 /// How far a pattern is carried into folders that the walk skipped.
@@ -215,6 +215,63 @@ impl<T> PatternSet<T> {
         }
     }
 
+    /// The targets of the patterns that match the whole of a path, and not only its end.
+    pub fn targets_from_start(&self, path: &str) -> Vec<&T> {
+        let mut states = self.states_after(path, &Rc::default());
+        states.retain(|state| self.entries[state.entry].pattern.accepts(state.position));
+        self.targets_of_states(&states)
+    }
+
+    /// The targets of the patterns that start where `folder` does, and may match something below it.
+    pub fn targets_below(&self, folder: &str) -> Vec<&T> {
+        let mut states = self.states_after(folder, &Rc::default());
+        states.retain(|state| !self.entries[state.entry].pattern.is_spent(state.position));
+        self.targets_of_states(&states)
+    }
+
+    fn targets_of_states(&self, states: &[State]) -> Vec<&T> {
+        let entries = states.iter().map(|state| &self.entries[state.entry]);
+        entries.map(|entry| &self.targets[entry.target]).collect()
+    }
+
+    /// How far each pattern has come once it has taken `path` from its start.
+    fn states_after(&self, path: &str, anchor: &Rc<str>) -> Vec<State> {
+        let names: Vec<FileName<'_>> = path.split_terminator('/').map(FileName::new).collect();
+        let mut entries = self.rooted.clone();
+        if let Some(first) = names.first() {
+            self.find_starts(first, &mut entries);
+        }
+        let mut states = Vec::new();
+        for entry in entries {
+            for position in self.entries[entry].pattern.positions_after(&names) {
+                let anchor = Rc::clone(anchor);
+                states.push(State {
+                    entry,
+                    position,
+                    anchor,
+                });
+            }
+        }
+        states
+    }
+
+    /// Searches the folder `real` with the patterns that start at the top of `known_as`, as if it had that path.
+    pub fn search_as<'a>(
+        &'a self,
+        tree: &'a Tree<'_>,
+        real: &str,
+        known_as: &str,
+    ) -> Result<Vec<Hit<'a, T>>> {
+        let start = Stop {
+            real: real.to_owned(),
+            name: real.to_owned(),
+            states: self.states_after(known_as, &real.into()),
+            links: Rc::default(),
+            floats: false,
+        };
+        self.search_from(tree, start, Scope::Rooted)
+    }
+
     /// Searches below the real folder `real`, which an agent knows as `name`.
     pub fn search<'a>(
         &'a self,
@@ -223,16 +280,7 @@ impl<T> PatternSet<T> {
         name: &str,
         scope: Scope,
     ) -> Result<Vec<Hit<'a, T>>> {
-        let anchor: Rc<str> = name.into();
-        let states = self
-            .rooted
-            .iter()
-            .map(|entry| State {
-                entry: *entry,
-                position: 0,
-                anchor: Rc::clone(&anchor),
-            })
-            .collect();
+        let states = self.states_after("", &name.into());
         let floats = scope != Scope::Rooted;
         let start = Stop {
             real: real.to_owned(),
@@ -241,6 +289,15 @@ impl<T> PatternSet<T> {
             links: Rc::default(),
             floats,
         };
+        self.search_from(tree, start, scope)
+    }
+
+    fn search_from<'a>(
+        &'a self,
+        tree: &'a Tree<'_>,
+        start: Stop,
+        scope: Scope,
+    ) -> Result<Vec<Hit<'a, T>>> {
         let charged = scope != Scope::Survey;
         let mut search = Search {
             set: self,
@@ -278,6 +335,9 @@ impl<T> Search<'_, '_, T> {
     fn look_into(&mut self, mut stop: Stop) -> Result<()> {
         if let Some(reason) = self.tree.skipped.get(&stop.real) {
             stop.floats = false;
+            if *reason == Skip::Unreadable && !self.charged {
+                return self.require_no_agent_folder(&stop);
+            }
             stop.states
                 .retain(|state| match self.set.entries[state.entry].depth {
                     Depth::Named => *reason != Skip::Worktree,
@@ -349,6 +409,24 @@ impl<T> Search<'_, '_, T> {
                     },
                     kind,
                 );
+            }
+        }
+        Ok(())
+    }
+
+    /// An agent's own folder that cannot be entered is more likely a mistake or a trick than a database's volume.
+    fn require_no_agent_folder(&self, stop: &Stop) -> Result<()> {
+        for state in &stop.states {
+            let Entry { pattern, depth, .. } = &self.set.entries[state.entry];
+            let starts_with_a_name = pattern.segment(0).is_some_and(|first| !first.contains('*'));
+            if *depth != Depth::Guess && starts_with_a_name {
+                return Err(Error::new(
+                    format!(
+                        "cannot read {}: you may not enter it, and agents load files from there",
+                        stop.real
+                    ),
+                    "What cannot be read cannot be trusted. Make it readable, or move it out of the repository.",
+                ));
             }
         }
         Ok(())

@@ -10,15 +10,19 @@ mod catalog;
 mod coverage;
 mod definition;
 mod files;
+pub mod launching;
 mod links;
 mod locate;
+pub mod main_checkout;
 mod matcher;
 mod notes;
 mod outcome;
+pub mod own_folder;
 mod pattern;
 pub mod schema;
 mod search;
 mod shapes;
+mod start;
 pub mod variables;
 mod vocabulary;
 
@@ -33,6 +37,6 @@ pub use outcome::{
     Action, Entry, Extent, Followed, Launch, Match, Place, Remark, RemarkKind, Request, Run, Use,
 };
 pub use pattern::{Pattern, expand_braces, glob};
-pub use search::survey;
 pub use shapes::perform;
+pub use start::{Named, Start, matches};
 pub use vocabulary::{Kind, Mode, Severity, When, label};

@@ -139,16 +139,23 @@ impl Pattern {
     }
 
     pub fn matches(&self, path: &str) -> bool {
+        let names: Vec<FileName<'_>> = path.split('/').map(FileName::new).collect();
+        let positions = self.positions_after(&names);
+        positions.iter().any(|position| self.accepts(*position))
+    }
+
+    /// The positions reached by matching these names in turn, from the start.
+    pub fn positions_after(&self, names: &[FileName<'_>]) -> Vec<usize> {
         let mut positions = vec![0];
-        for name in path.split('/').map(FileName::new) {
+        for name in names {
             positions = positions
                 .iter()
-                .flat_map(|position| self.step_file(*position, &name))
+                .flat_map(|position| self.step_file(*position, name))
                 .collect();
             positions.sort_unstable();
             positions.dedup();
         }
-        positions.iter().any(|position| self.accepts(*position))
+        positions
     }
 }
 

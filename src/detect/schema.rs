@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::launching::{Flag, FromMainCheckout, Home};
 use super::vocabulary::{Kind, Severity, When};
 use crate::formats::prose::Syntax;
 use crate::reference::Language;
@@ -21,6 +22,9 @@ pub struct Detector {
     /// Those of the commands that start an editor, which opens the files and folders that it is given.
     #[serde(default)]
     pub editor_commands: Vec<String>,
+    /// Whole lists of arguments, such as `--version`, with which nothing of a project takes effect.
+    #[serde(default)]
+    pub calls_without_project: Vec<String>,
     /// Flags whose value is the folder in which the agent works, in place of the current one.
     #[serde(default)]
     pub folder_flags: Vec<String>,
@@ -58,6 +62,12 @@ pub struct Detector {
     pub variables: Vec<Variable>,
     #[serde(default, rename = "bypass")]
     pub bypasses: Vec<Bypass>,
+    #[serde(default, rename = "flag")]
+    pub flags: Vec<Flag>,
+    #[serde(default)]
+    pub from_main_checkout: Vec<FromMainCheckout>,
+    #[serde(default)]
+    pub home: Home,
 }
 
 impl Detector {
@@ -71,7 +81,8 @@ impl Detector {
         let rows = self.rows.iter().map(|row| (&row.read, &row.opens));
         let uses = rows
             .chain(keys)
-            .chain(self.variables.iter().map(|row| (&row.read, &row.opens)));
+            .chain(self.variables.iter().map(|row| (&row.read, &row.opens)))
+            .chain(self.flags.iter().map(|row| (&row.read, &row.opens)));
         let included = self.readers.values().flat_map(|reader| &reader.include);
         let prefixed = self
             .readers
@@ -84,6 +95,7 @@ impl Detector {
                     .chain(prefixed)
                     .map(|name| (Some(name.as_str()), None)),
             )
+            .chain([(None, self.home.opens.as_deref())])
     }
 }
 

@@ -11,6 +11,8 @@ pub enum Mode {
     Link,
     /// Only in an index or a commit. Its text is the id of its commit.
     Submodule,
+    /// A folder that the user may not enter. It has no content.
+    Unreadable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -113,8 +113,8 @@ pub fn repository(bytes: &[u8]) {
     static CATALOG: LazyLock<Catalog> =
         LazyLock::new(|| Catalog::load(None).expect("the built-in detectors"));
     let source = Memory::new(bytes);
-    let Ok(inventory) =
-        Tree::survey(&source).and_then(|tree| crate::graph::scan(&tree, &CATALOG, ""))
+    let Ok(inventory) = Tree::survey(&source)
+        .and_then(|tree| crate::graph::scan(&tree, &CATALOG, &crate::detect::Start::default()))
     else {
         return;
     };

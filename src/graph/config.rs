@@ -5,15 +5,15 @@ use std::rc::Rc;
 use std::mem::take;
 
 use super::nodes::{EdgeKind, Graph, Job, NodeId, Pending, Role};
-use crate::detect::{self, Action, Inputs, Match, Request};
+use crate::detect::{self, Action, Inputs, Match, Request, Start};
 use crate::error::Result;
 use crate::reference::{Gap, Value};
 
 /// Each variable that settings give, with the project folder and the name.
 pub type Variables = Vec<(String, String, Value)>;
 
-pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &str) -> Result<Variables> {
-    for found in detect::survey(inputs, start)? {
+pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &Start) -> Result<Variables> {
+    for found in detect::matches(inputs, start)? {
         add_match(graph, None, found)?;
     }
     read_pending(graph, inputs)

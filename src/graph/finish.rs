@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::inventory::{FoundGap, Inventory, PinnedFile};
 use super::nodes::{EdgeKind, Graph, NodeId, Role, Scope};
-use super::{items, submodules};
+use super::{absent, items};
 use crate::detect::schema::AgentFacts;
 use crate::detect::{Agents, Capability, Extent, Inputs, Mode, When};
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::tree::{Skip, path, sha256};
 
 pub fn inventory(mut graph: Graph, inputs: Inputs<'_>) -> Result<Inventory> {
     spread_agents_and_moments(&mut graph);
-    let absent_submodules = submodules::not_checked_out(inputs)?;
+    let absent_submodules = absent::submodules_not_checked_out(inputs)?;
     let mut inventory = Inventory {
         files: pinned_files(&graph, inputs)?,
         skipped: inputs.tree.skipped.clone(),
@@ -23,7 +23,7 @@ pub fn inventory(mut graph: Graph, inputs: Inputs<'_>) -> Result<Inventory> {
         ..Inventory::default()
     };
     note_reasons(&graph, &mut inventory.files);
-    submodules::pin(inputs.tree, &mut graph, &mut inventory.files)?;
+    absent::pin(inputs.tree, &mut graph, &mut inventory.files)?;
     inventory.items = items::gather(&graph, inputs, &inventory.files)?;
     for folder in absent_submodules {
         inventory

@@ -67,6 +67,7 @@ impl PinnedFile {
             Mode::Executable => "executable",
             Mode::Link => "link",
             Mode::Submodule => "submodule",
+            Mode::Unreadable => "unreadable",
         }
     }
 }

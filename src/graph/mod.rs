@@ -6,13 +6,13 @@
 //! are the only code that changes the graph. `items` then gathers each entry's closure, and
 //! `finish` says who loads each file and when it runs.
 
+mod absent;
 mod code;
 mod config;
 mod finish;
 mod inventory;
 mod items;
 mod nodes;
-mod submodules;
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -20,13 +20,13 @@ mod tests;
 pub use inventory::{Execution, FoundGap, Inventory, Item, Origin, PinnedFile};
 
 use self::nodes::Graph;
-use crate::detect::{Catalog, Files, Inputs};
+use crate::detect::{Catalog, Files, Inputs, Start};
 use crate::error::Result;
 use crate::resolve::Resolver;
 use crate::tree::Tree;
 
-/// Scans a tree for an agent that starts in the folder `start`, or anywhere else.
-pub fn scan(tree: &Tree<'_>, catalog: &Catalog, start: &str) -> Result<Inventory> {
+/// Scans a tree for an agent that is started as `start` says, or in any other folder.
+pub fn scan(tree: &Tree<'_>, catalog: &Catalog, start: &Start) -> Result<Inventory> {
     let files = Files::new(tree);
     let inputs = Inputs {
         tree,

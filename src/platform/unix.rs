@@ -31,6 +31,17 @@ pub fn read_link(folder: &Dir, name: &Path, _whole_path: &Path) -> io::Result<Ve
     Ok(rustix::fs::readlinkat(folder, name, Vec::new())?.into_bytes())
 }
 
+/// Whether the user is refused entry to the folder `name`, so that nothing below it can be opened.
+pub fn is_barred(parent: &Dir, name: &Path) -> bool {
+    let access = rustix::fs::accessat(
+        parent,
+        name,
+        rustix::fs::Access::EXEC_OK,
+        rustix::fs::AtFlags::empty(),
+    );
+    access == Err(rustix::io::Errno::ACCESS)
+}
+
 pub fn is_socket(kind: walkdir::FileType) -> bool {
     kind.is_socket()
 }

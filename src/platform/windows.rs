@@ -22,6 +22,11 @@ pub fn read_link(_folder: &Dir, _name: &Path, whole_path: &Path) -> io::Result<V
     Ok(target.to_string_lossy().replace('\\', "/").into_bytes())
 }
 
+/// Windows opens a file by its path even below a folder that is closed to the user.
+pub fn is_barred(_parent: &Dir, _name: &Path) -> bool {
+    false
+}
+
 pub fn is_socket(_kind: walkdir::FileType) -> bool {
     false
 }

@@ -1,8 +1,11 @@
-//! Reads an agent's command line for the folders in which the agent will work.
+//! Reads an agent's command line for the folders in which it will work, and the files that it will load.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
+use percent_encoding::percent_decode_str;
+
+use super::agent_flags::AgentFlag;
 use super::{parents, programs};
 use crate::detect::Catalog;
 use crate::detect::schema::Detector;
@@ -15,6 +18,8 @@ pub struct AgentCommand<'a> {
     pub agent: Option<&'a Detector>,
     /// Relative ones start from the current folder.
     pub folders: Vec<PathBuf>,
+    /// Those that name a file or folder that exists.
+    pub flags: Vec<AgentFlag>,
 }
 
 impl<'a> AgentCommand<'a> {
@@ -37,9 +42,17 @@ impl<'a> AgentCommand<'a> {
             return Self {
                 agent: None,
                 folders: vec![CURRENT_FOLDER.into()],
+                flags: Vec::new(),
             };
         };
         let arguments = &words[at + 1..];
+        if at == 0 && is_call_without_project(agent, &words[at], arguments) {
+            return Self {
+                agent: Some(agent),
+                folders: Vec::new(),
+                flags: Vec::new(),
+            };
+        }
         let mut folders = if names_one_of(&agent.editor_commands, &words[at]) {
             opened_by_editor(agent, arguments)
         } else {
@@ -53,9 +66,66 @@ impl<'a> AgentCommand<'a> {
         folders.extend(extra);
         Self {
             agent: Some(agent),
+            flags: loading_flags(agent, arguments, &folders),
             folders,
         }
     }
+}
+
+/// The arguments must be just those of a known call, since any other word might make the agent do more.
+fn is_call_without_project(agent: &Detector, command: &str, arguments: &[String]) -> bool {
+    let is_this_call = |call: &String| call.split(' ').eq(arguments);
+    !names_one_of(&agent.editor_commands, command)
+        && agent.calls_without_project.iter().any(is_this_call)
+}
+
+fn loading_flags(agent: &Detector, arguments: &[String], folders: &[PathBuf]) -> Vec<AgentFlag> {
+    let mut found = Vec::new();
+    for flag in &agent.flags {
+        for name in &flag.names {
+            for (value, following) in values(arguments, std::slice::from_ref(name)) {
+                let mut paths = paths_in(value, &flag.extensions, folders);
+                // The flag may take a list, which ends at the first word that is no path.
+                for word in following {
+                    let more = paths_in(word, &flag.extensions, folders);
+                    if word.starts_with('-') || more.is_empty() && !word.starts_with('{') {
+                        break;
+                    }
+                    paths.extend(more);
+                }
+                for path in paths {
+                    let (agent, name) = (agent.id.clone(), name.clone());
+                    let used = AgentFlag { agent, name, path };
+                    if !found.contains(&used) {
+                        found.push(used);
+                    }
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The existing paths that a flag's value may mean. Agents take lists with commas, `@FILE` and `~/FILE`.
+fn paths_in(value: &str, extensions: &[String], folders: &[PathBuf]) -> Vec<PathBuf> {
+    let mut spellings = vec![value];
+    spellings.extend(value.split(',').map(str::trim));
+    spellings.extend(value.strip_prefix('@'));
+    let mut paths = Vec::new();
+    for spelling in spellings.into_iter().filter(|it| !it.is_empty()) {
+        let written = path::to_native(spelling);
+        if let (Some(rest), Some(home)) = (spelling.strip_prefix("~/"), std::env::home_dir()) {
+            paths.push(home.join(path::to_native(rest)));
+        }
+        // Another flag may have moved the agent before it looks.
+        for folder in folders.iter().filter(|it| *it != Path::new(CURRENT_FOLDER)) {
+            paths.push(folder.join(&written));
+        }
+        paths.extend(extensions.iter().map(|it| written.with_added_extension(it)));
+        paths.push(written);
+    }
+    paths.retain(|path| path.symlink_metadata().is_ok());
+    paths
 }
 
 fn names_one_of(commands: &[String], word: &str) -> bool {
@@ -146,15 +216,60 @@ fn opened_by_editor(agent: &Detector, arguments: &[String]) -> Vec<PathBuf> {
             _ => programs::root_around(&beside),
         }
     };
-    let given = arguments
-        .iter()
-        .map(|word| path::to_native(word))
-        .filter(|file| file.exists());
+    let given = arguments.iter().flat_map(|word| editor_paths(word));
     may_use_current_folder(agent, arguments)
         .then(|| CURRENT_FOLDER.into())
         .into_iter()
         .chain(given.filter_map(opened))
         .collect()
+}
+
+/// The paths that one argument of an editor may open: `PATH`, `PATH:LINE:COLUMN` or an address, also after `--flag=`.
+fn editor_paths(word: &str) -> Vec<PathBuf> {
+    let value = match word.split_once('=') {
+        Some((flag, value)) if flag.starts_with('-') => value,
+        _ => word,
+    };
+    let spelled = path_of_address(value).unwrap_or_else(|| value.to_owned());
+    let without_position = match spelled
+        .rmatch_indices(':')
+        .take_while(|(at, _)| is_position(&spelled[*at..]))
+        .last()
+    {
+        Some((colon, _)) => &spelled[..colon],
+        None => &spelled,
+    };
+    let mut paths = Vec::new();
+    for spelling in [word, &spelled, without_position] {
+        let file = path::to_native(spelling);
+        // An editor also opens a file that is yet to be written.
+        let is_new = !spelling.starts_with('-') && file.parent().is_some_and(Path::is_dir);
+        if file.exists() || is_new {
+            paths.push(file);
+        }
+    }
+    paths
+}
+
+fn is_position(text: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_ascii_digit() || c == ':' || c == '-')
+}
+
+/// The path in `file:///PATH`, or in an editor's own `NAME://file/PATH`.
+fn path_of_address(address: &str) -> Option<String> {
+    let (scheme, rest) = address.split_once(':')?;
+    let rest = rest.split(['?', '#']).next()?;
+    let (host, encoded) = match rest.strip_prefix("//") {
+        Some(rest) => rest.split_at(rest.find('/')?),
+        None => ("", rest),
+    };
+    if !scheme.eq_ignore_ascii_case("file") && host != "file" {
+        return None;
+    }
+    let decoded: Vec<u8> = percent_decode_str(encoded).collect();
+    let has_drive = cfg!(windows) && decoded.get(2) == Some(&b':');
+    Some(path::from_bytes(&decoded[usize::from(has_drive)..]).into_owned())
 }
 
 /// Each value of one of the flags, written `--flag V`, `--flag=V` or `-fV`, with the words that follow it.

@@ -6,7 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::platform::{self, candidates, launch::Launch};
+use crate::platform::{
+    self, candidates,
+    launch::{Launch, is_batch_file},
+};
 use crate::store::is_controlled_by;
 use crate::tree::checkout::Checkout;
 
@@ -23,12 +26,10 @@ impl ExcludedRoots<'_> {
         let Some(first) = candidates.peek().cloned() else {
             return Ok(None);
         };
-        candidates.find(|file| self.allows(file)).map(Some).ok_or_else(|| {
-            Error::new(
-                format!("`{}` would be {}, which the repository could supply", name.display(), first.display()),
-                "It was not started. Install it outside the repository, in a folder that PATH names in full.",
-            )
-        })
+        match candidates.find(|file| self.allows(file)) {
+            Some(file) => Ok(Some(file)),
+            None => Err(could_be_supplied(name, &first)),
+        }
     }
 
     pub fn allows(&self, file: &Path) -> bool {
@@ -43,6 +44,13 @@ impl ExcludedRoots<'_> {
         let Some(program) = self.find(name)? else {
             return Ok(None);
         };
+        // npm's shim searches PATH for `node`, and cannot be told which one to take.
+        if is_batch_file(&program)
+            && let Some(node) = candidates(OsStr::new("node")).next()
+            && !self.allows(&node)
+        {
+            return Err(could_be_supplied(OsStr::new("node"), &node));
+        }
         let mut interpreter = env_interpreter(&program);
         if let Some(name) = interpreter.first()
             && candidates(name)
@@ -62,6 +70,17 @@ impl ExcludedRoots<'_> {
             words: words.to_vec(),
         }))
     }
+}
+
+fn could_be_supplied(name: &OsStr, file: &Path) -> Error {
+    Error::new(
+        format!(
+            "`{}` would be {}, which the repository could supply",
+            name.display(),
+            file.display()
+        ),
+        "It was not started. Install it outside the repository, in a folder that PATH names in full.",
+    )
 }
 
 /// The words that a script's first line asks `env` to run.

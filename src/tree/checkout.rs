@@ -50,6 +50,11 @@ impl Checkout {
             identity,
         })
     }
+
+    /// Whether it is a linked worktree of a repository that is not bare. Then `identity` is the main checkout.
+    pub fn has_main_checkout(&self) -> bool {
+        self.identity != self.root && self.identity.is_dir()
+    }
 }
 
 /// The git folder of the checkout at `top`.

@@ -9,13 +9,13 @@ use std::rc::Rc;
 use walkdir::cursor::Dir;
 
 use super::walk::{self, unreadable};
-use super::{Blob, Folder, Source, Survey, Tracking, path, skip};
+use super::{Blob, Folder, Searched, Source, Survey, Tracking, path, skip};
 use crate::error::Result;
 use crate::platform;
 
 pub struct Disk {
     root: PathBuf,
-    skip_nothing: bool,
+    searched: Searched,
     /// The folders last opened, from the root down: neighbours are read together.
     opened: RefCell<Vec<(String, Rc<Dir>)>>,
 }
@@ -24,12 +24,18 @@ pub struct Disk {
 const KEPT_HANDLES: usize = 32;
 
 impl Disk {
-    pub fn new(root: &Path, skip_nothing: bool) -> Self {
+    pub fn new(root: &Path, searched: Searched) -> Self {
         Self {
             root: root.to_owned(),
-            skip_nothing,
+            searched,
             opened: RefCell::default(),
         }
+    }
+
+    /// Whether nothing is at this path.
+    pub fn lacks(&self, folder: &str) -> bool {
+        self.open_folder(folder)
+            .is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
     }
 
     fn open_folder(&self, folder: &str) -> io::Result<Rc<Dir>> {
@@ -73,7 +79,7 @@ impl Disk {
 
 impl Source for Disk {
     fn survey(&self) -> Result<Survey> {
-        let judge = (!self.skip_nothing).then(|| skip::Judge::new(&self.root));
+        let judge = skip::Judge::new(&self.root, &self.searched);
         walk::walk(self.open_for_listing("")?, judge)
     }
 

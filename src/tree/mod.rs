@@ -1,6 +1,7 @@
 //! Where bytes come from. A [`Source`] supplies them; a [`Tree`] answers questions about them.
 
 mod blob;
+mod borrowed;
 pub mod checkout;
 mod disk;
 mod folder;
@@ -18,11 +19,12 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use blob::{Blob, Content, hex, sha256};
+pub use borrowed::{Borrowed, WithBorrowed};
 pub use disk::Disk;
 pub use folder::{Folder, Kind};
 pub use recording::{Answer, Recording};
 pub use resolve::{ROOT, Resolved};
-pub use skip::Skip;
+pub use skip::{Searched, Skip};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -83,25 +85,36 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn survey(source: &'a dyn Source) -> Result<Self> {
-        let Survey { folders, skipped } = source.survey()?;
+        Ok(Self::new(source, source.survey()?))
+    }
+
+    /// For looking at a few paths only. Each folder is listed when it is first needed, and none is skipped.
+    pub fn unsurveyed(source: &'a dyn Source) -> Self {
+        Self::new(source, Survey::default())
+    }
+
+    fn new(source: &'a dyn Source, Survey { folders, skipped }: Survey) -> Self {
         let folders = folders
             .into_iter()
             .map(|(path, folder)| (path, Rc::new(folder)))
             .collect();
-        Ok(Self {
+        Self {
             source,
             location: source.location(),
             folders: RefCell::new(folders),
             lookups: Cell::new(0),
             skipped,
-        })
+        }
     }
 
     pub fn folder(&self, path: &str) -> Result<Rc<Folder>> {
         if let Some(folder) = self.folders.borrow().get(path) {
             return Ok(Rc::clone(folder));
         }
-        let folder = Rc::new(self.source.list(path)?);
+        let folder = Rc::new(match self.skipped.get(path) {
+            Some(Skip::Unreadable) => Folder::default(),
+            _ => self.source.list(path)?,
+        });
         self.folders
             .borrow_mut()
             .insert(path.to_owned(), Rc::clone(&folder));
@@ -129,13 +142,13 @@ impl<'a> Tree<'a> {
         self.source.tracking(folder)
     }
 
-    /// The skipped submodules that something has looked into so far, each with its commit.
-    pub fn entered_submodules(&self) -> impl Iterator<Item = (&str, &str)> {
-        let entered = self
-            .skipped
-            .keys()
-            .filter(|folder| self.folders.borrow().contains_key(*folder));
-        entered.filter_map(|folder| Some((folder.as_str(), self.source.submodule_commit(folder)?)))
+    /// Whether something has looked into a folder that the survey left out.
+    pub fn was_entered(&self, skipped_folder: &str) -> bool {
+        self.folders.borrow().contains_key(skipped_folder)
+    }
+
+    pub fn submodule_commit(&self, folder: &str) -> Option<&str> {
+        self.source.submodule_commit(folder)
     }
 
     /// Counts work that the repository asked for, so that references and links cannot multiply it without end.

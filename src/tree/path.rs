@@ -100,6 +100,14 @@ pub fn extension(path: &str) -> String {
         .unwrap_or_default()
 }
 
+/// Whether the name is that of a picture, a font, a recording or a document that is not text.
+pub fn is_binary_media(path: &str) -> bool {
+    const EXTENSIONS: &str =
+        "png jpg jpeg gif ico webp bmp woff woff2 ttf otf eot pdf mp3 mp4 mov wav";
+    let extension = extension(path);
+    EXTENSIONS.split(' ').any(|known| known == extension)
+}
+
 /// `path`, each folder above it, and last the root.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))

@@ -18,6 +18,8 @@ pub enum Skip {
     NotCheckedOut,
     /// Only in an index or a commit.
     Submodule,
+    /// The user may not enter it, so neither may an agent.
+    Unreadable,
 }
 
 impl Skip {
@@ -45,26 +47,59 @@ impl Skip {
             Self::Dependencies => "installed here, and git tracks nothing in it",
             Self::BuildOutput => "build output, and git tracks nothing in it",
             Self::Submodule => "a submodule, whose files another repository holds",
+            Self::Unreadable => "you may not enter it, and git tracks nothing in it",
+        }
+    }
+}
+
+/// Which of the folders that look installed or built are searched all the same.
+#[derive(Clone, Debug)]
+pub enum Searched {
+    All,
+    /// This folder, in which an agent starts, and those above it.
+    WayTo(String),
+}
+
+impl Searched {
+    pub fn from_root() -> Self {
+        Self::WayTo(String::new())
+    }
+
+    fn includes(&self, folder: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::WayTo(start) => path::ancestors(start)
+                .any(|above| path::fold_parts(above) == path::fold_parts(folder)),
         }
     }
 }
 
 pub struct Judge<'a> {
     root: &'a Path,
+    searched: &'a Searched,
     /// For each repository under the root, what it tracks, if its index could be read.
     tracked: Mutex<HashMap<String, Option<Tracked>>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(root: &'a Path) -> Self {
+    pub fn new(root: &'a Path, searched: &'a Searched) -> Self {
         Self {
             root,
+            searched,
             tracked: Mutex::default(),
         }
     }
 
+    /// Whether a folder that cannot be entered may be left out. What git tracks must be checked.
+    pub fn may_leave_unread(&self, folder: &str) -> bool {
+        nearest_repository(self.root, folder).is_none() || self.is_untracked(folder)
+    }
+
     pub fn reason_to_skip(&self, folder: &str, listing: &Folder) -> Option<Skip> {
         let reason = Skip::suggested_by(path::name(folder), listing)?;
+        if folder.is_empty() || self.searched.includes(folder) {
+            return None;
+        }
         let is_ours = || {
             let ours = checkout::main_checkout(self.root).unwrap_or_else(|| self.root.to_owned());
             checkout::main_checkout(&self.native(folder)) == Some(ours)

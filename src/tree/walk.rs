@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use walkdir::cursor::{Dir, ReadDirBuffer};
 
 use super::skip::Judge;
-use super::{Folder, Kind, Survey, path};
+use super::{Folder, Kind, Skip, Survey, path};
 use crate::error::{Error, Result};
 use crate::{limits, platform};
 
@@ -35,12 +35,12 @@ struct Shared {
 }
 
 struct Walk<'a> {
-    judge: Option<Judge<'a>>,
+    judge: Judge<'a>,
     shared: Mutex<Shared>,
     wake: Condvar,
 }
 
-pub fn walk(handle: Dir, judge: Option<Judge<'_>>) -> Result<Survey> {
+pub fn walk(handle: Dir, judge: Judge<'_>) -> Result<Survey> {
     let walk = Walk {
         judge,
         shared: Mutex::default(),
@@ -101,7 +101,12 @@ impl Walk<'_> {
             (Survey::default(), Buffers::default(), Vec::new());
         let options = platform::cautious_open();
         while let Some(Pending { parent, path }) = self.exchange(&mut found) {
-            let opened = parent.open_dir_with(path::to_native(path::name(&path)), &options);
+            let name = path::to_native(path::name(&path));
+            if platform::is_barred(&parent, &name) && self.judge.may_leave_unread(&path) {
+                survey.skipped.insert(path, Skip::Unreadable);
+                continue;
+            }
+            let opened = parent.open_dir_with(name, &options);
             drop(parent);
             let visited = match opened {
                 Ok(handle) => self.visit(handle, path, &mut buffer, &mut survey, &mut found),
@@ -163,8 +168,7 @@ impl Walk<'_> {
             ));
         }
         let (folder, handle) = list(handle, buffer).map_err(|cause| unreadable(&path, &cause))?;
-        let judge = self.judge.as_ref().filter(|_| !path.is_empty());
-        if let Some(reason) = judge.and_then(|judge| judge.reason_to_skip(&path, &folder)) {
+        if let Some(reason) = self.judge.reason_to_skip(&path, &folder) {
             survey.skipped.insert(path, reason);
             return Ok(());
         }

@@ -140,12 +140,10 @@ fn too_much_config_to_parse_is_an_error() {
 
 #[cfg(unix)]
 mod on_unix {
-    use std::os::unix::fs::MetadataExt;
-    use std::os::unix::process::CommandExt;
     use std::sync::atomic::{AtomicBool, Ordering};
 
     use super::*;
-    use crate::support::{BINARY, Outcome};
+    use crate::support::Outcome;
 
     #[test]
     fn link_loops_end_and_are_pinned() {
@@ -187,28 +185,6 @@ mod on_unix {
         }
         assert!(repo.list().paths()[0].len() > 5000);
         repo.approve().check().exits(0);
-    }
-
-    #[test]
-    fn what_cannot_be_read_is_not_trusted() {
-        for path in ["GEMINI.md", "closed"] {
-            let repo = Repo::plain(&[("GEMINI.md", ""), ("closed/file", "")]);
-            let binary = repo.home.join("trustcheck");
-            // A child makes the copy: a handle open here could be inherited by another test's child, and block exec.
-            Outcome::of(repo.command("cp").arg(BINARY).arg(&binary)).exits(0);
-            let mut command = repo
-                .set_mode("../..", 0o755)
-                .set_mode(path, 0)
-                .command(binary);
-            // Permissions do not stop root.
-            if repo.root.metadata().unwrap().uid() == 0 {
-                command.uid(65534).gid(65534);
-            }
-            Outcome::of(&mut command)
-                .exits(2)
-                .says(&format!("cannot read {path}"));
-            repo.set_mode(path, 0o700);
-        }
     }
 
     #[test]

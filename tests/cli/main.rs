@@ -9,6 +9,7 @@
 mod support;
 
 mod approvals;
+mod attributes;
 #[cfg(target_os = "linux")]
 mod automatic;
 mod ci_formats;
@@ -22,8 +23,10 @@ mod items;
 mod layout;
 mod loading;
 mod lock;
+mod main_checkout;
 mod manual;
 mod messy;
+mod own_folders;
 mod parts;
 mod policy;
 mod policy_binding;
@@ -43,3 +46,5 @@ mod skipping;
 mod store;
 #[cfg(target_os = "linux")]
 mod traced;
+#[cfg(unix)]
+mod unreadable;

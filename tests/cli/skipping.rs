@@ -106,3 +106,27 @@ fn a_worktree_inside_the_root_is_skipped_and_a_nested_repository_is_not() {
     );
     repo.run(&["list"]).says("trees/one  a linked worktree");
 }
+
+#[test]
+fn the_starting_folder_and_those_above_it_are_never_skipped() {
+    let settings = crate::support::hook("SessionStart", "touch marker");
+    for (mark, config, start) in [
+        ("dl/x/CACHEDIR.TAG", "dl/x", "dl/x"),
+        ("dl/pyvenv.cfg", "dl/x", "dl/x"),
+        ("dl/CACHEDIR.TAG", "dl", "dl/x/y"),
+        (
+            "node_modules/x/index.js",
+            "node_modules/x",
+            "node_modules/x",
+        ),
+        (".git/x/file", ".git/x", ".git/x"),
+    ] {
+        let repo = Repo::new(&[("GEMINI.md", "")]);
+        repo.commit().approve();
+        repo.write(mark, "")
+            .write(format!("{start}/file"), "")
+            .write(format!("{config}/.claude/settings.json"), &settings);
+        repo.check().exits(0);
+        repo.run(&[start]).exits(1).says("touch marker");
+    }
+}

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::cli::console::Console;
-use crate::cli::content::{Content, scan_portably};
+use crate::cli::content::{Content, scan_portably, scan_tracked};
 use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
 use crate::cli::options::{Format, Target};
@@ -84,10 +84,11 @@ fn why_unchanged(verdict: &Verdict) -> String {
 
 fn since_commit(base: &str, arguments: &Arguments, console: &Console) -> Result<Exit> {
     let root = Checkout::find(arguments.target.path())?.root;
+    // A base that cannot be judged is only compared with, so the change that mends it can pass.
     let old = Snapshot::new(&scan_portably(&Repository::open(&root)?.commit(base)?)?);
     let new = Snapshot::new(&match arguments.content.tracked(&root)? {
-        Some(tracked) => scan_portably(&tracked)?,
-        None => scan_portably(&Disk::new(&root, arguments.target.all))?,
+        Some(tracked) => scan_tracked(&tracked)?,
+        None => scan_portably(&Disk::new(&root, arguments.target.searched("")))?,
     });
     let (changes, head) = (Changes::between(&old, &new), arguments.content.describe());
     let (is_same, note) = (

@@ -1,7 +1,7 @@
 //! `trustcheck list`.
 
 use crate::cli::console::Console;
-use crate::cli::content::{Content, scan_portably};
+use crate::cli::content::{Content, scan_tracked};
 use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
 use crate::cli::options::{Format, Target};
@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         .transpose()?;
     let mut manifest = Manifest::new(
         &match arguments.content.tracked(&inspector.checkout.root)? {
-            Some(tracked) => scan_portably(&tracked)?,
+            Some(tracked) => scan_tracked(&tracked)?,
             None => inspector.scan_disk()?,
         },
     );

@@ -16,6 +16,7 @@ use crate::manifest::lock::{self, FILE, State, WithoutLock};
 use crate::report::words::{self, count, few};
 use crate::report::{self, Line, Tone};
 use crate::tree::Disk;
+use crate::tree::Searched;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::Repository;
 
@@ -33,9 +34,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let root = Checkout::find(arguments.folder.path())?.root;
-    let (repository, disk) = (Repository::open(&root)?, Disk::new(&root, false));
+    let (repository, disk) = (
+        Repository::open(&root)?,
+        Disk::new(&root, Searched::from_root()),
+    );
     let comparison = if arguments.staged {
-        let index = repository.staged()?;
+        let index = repository.staged()?.for_lock();
         LockComparison::new(&index, if arguments.check { &index } else { &disk })?
     } else {
         LockComparison::new(&repository.working()?, &disk)?
@@ -115,7 +119,7 @@ fn write(
         ("written", format!("Wrote {FILE}, with {files}."))
     };
     // Only advice, so a disk that cannot be scanned does not undo the success.
-    let on_disk = scan_portably(&WithoutLock(&Disk::new(root, false)))
+    let on_disk = scan_portably(&WithoutLock(&Disk::new(root, Searched::from_root())))
         .map(|found| found.files)
         .unwrap_or_default();
     let left_out: Vec<&String> = on_disk

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use serde_json::json;
 
 use crate::cli::console::Console;
-use crate::cli::content::{Content, read_root_file, scan_portably};
+use crate::cli::content::{Content, read_root_file, scan_portably, scan_tracked};
 use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
 use crate::cli::lock_comparison::LockComparison;
@@ -18,6 +18,7 @@ use crate::graph::Inventory;
 use crate::manifest::{self, Manifest, lock::State};
 use crate::policy::{self, FILE, Policy, Violation, starter};
 use crate::report::{self, Tone, violations, words};
+use crate::tree::Searched;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::{Repository, Tracked};
 use crate::tree::{Disk, Source, path};
@@ -57,7 +58,10 @@ pub fn run(command: &Command, console: &Console) -> Result<Exit> {
 fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let inspector = Inspector::open(&arguments.target)?;
     let root = &inspector.checkout.root;
-    let (tracked, disk) = (arguments.content.tracked(root)?, Disk::new(root, false));
+    let (tracked, disk) = (
+        arguments.content.tracked(root)?,
+        Disk::new(root, Searched::from_root()),
+    );
     let source: &dyn Source = tracked.as_ref().map_or(&disk, |tracked| tracked);
 
     let mut policies = inspector.policies()?;
@@ -67,16 +71,15 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     }
     policies.extend(own_policies(arguments, &inspector, source)?);
 
-    let inventory = if tracked.is_some() {
-        scan_portably(source)?
-    } else {
-        inspector.scan_disk()?
+    let inventory = match &tracked {
+        Some(tracked) => scan_tracked(tracked)?,
+        None => inspector.scan_disk()?,
     };
     let today = policy::today();
     let mut found = policy::judge(&policies, &inventory, today);
     if policies.iter().any(Policy::requires_lock) {
         let state = match &tracked {
-            Some(tracked) => LockComparison::new(tracked, tracked)?.state,
+            Some(tracked) => LockComparison::new(&tracked.for_lock(), tracked)?.state,
             None => LockComparison::new(&Repository::open(root)?.working()?, &disk)?.state,
         };
         if !matches!(state, State::Current) {
@@ -233,7 +236,7 @@ fn print(
 
 fn init(folder: &Folder, console: &Console) -> Result<Exit> {
     let root = Checkout::find(folder.path())?.root;
-    let manifest = Manifest::new(&scan_portably(&Disk::new(&root, false))?);
+    let manifest = Manifest::new(&scan_portably(&Disk::new(&root, Searched::from_root()))?);
     let (file, unparsed) = (root.join(FILE), starter::unparsed(&manifest));
     let text = starter::render(&unparsed, policy::today());
     File::create_new(&file)

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
-use crate::cli::options::{Folder, Target};
+use crate::cli::options::Target;
 use crate::error::{Error, Result};
 use crate::manifest::Snapshot;
 use crate::platform;
@@ -27,8 +27,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let (folder, located) = locate(&arguments.file)?;
     let inspector = Inspector::open(&Target {
-        folder: Folder { path: Some(folder) },
         all: arguments.all,
+        ..Target::at(folder)
     })?;
     let snapshot = Snapshot::new(&inspector.scan_disk()?);
     let pinned = |file: &Path| {
@@ -90,6 +90,10 @@ fn locate(file: &Path) -> Result<(PathBuf, PathBuf)> {
         Ok(platform::real_path(folder)?.join(file.file_name().unwrap_or_default()))
     };
     let located: std::io::Result<PathBuf> = found(file).or_else(|_| found(&here.root.join(file)));
+    // A linked worktree's list may hold files that only the main checkout has.
+    if located.is_err() && here.identity != here.root && file.is_relative() {
+        return Ok((PathBuf::from("."), here.root.join(file)));
+    }
     let located = located.map_err(|cause| {
         Error::io(
             "open",

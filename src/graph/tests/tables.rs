@@ -6,6 +6,7 @@ use super::samples;
 use crate::detect::schema::{Detector, Format, Row};
 use crate::detect::{Catalog, Detail, expand_braces};
 use crate::graph::{Inventory, scan};
+use crate::tree::Searched;
 use crate::tree::{Disk, Tree};
 
 /// The built-in detectors, and one that applies each of their readers and layouts to a path named after it.
@@ -46,9 +47,9 @@ fn scan_files(catalog: &Catalog, files: &[(&str, &str)]) -> Inventory {
         fs::write(file, text).unwrap();
     }
     scan(
-        &Tree::survey(&Disk::new(root.path(), false)).unwrap(),
+        &Tree::survey(&Disk::new(root.path(), Searched::from_root())).unwrap(),
         catalog,
-        "",
+        &crate::detect::Start::default(),
     )
     .unwrap()
 }

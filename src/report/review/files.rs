@@ -19,13 +19,15 @@ enum Role {
     Script,
     Instructions,
     Skill,
+    Unreadable,
     Other,
 }
 
-const ROLES: [(Role, &str, usize); 4] = [
+const ROLES: [(Role, &str, usize); 5] = [
     (Role::Script, "Files that those run or read", 2),
     (Role::Instructions, "Instructions", 1),
     (Role::Skill, "Skills, commands and subagents", 1),
+    (Role::Unreadable, "Folders that you may not enter", 1),
     (Role::Other, "Config and supporting files", 1),
 ];
 
@@ -113,12 +115,18 @@ fn role(changes: &Changes<'_>, change: Change<&File>) -> Role {
             .iter()
             .any(|found| found.kind == kind && found.is_whole_file())
     };
-    match () {
-        () if is(Kind::Code) => Role::Script,
-        () if is(Kind::Instructions) => Role::Instructions,
-        () if is(Kind::Skill) => Role::Skill,
-        () if file.runs.is_some() => Role::Script,
-        () => Role::Other,
+    if file.mode == Mode::Unreadable {
+        Role::Unreadable
+    } else if is(Kind::Code) {
+        Role::Script
+    } else if is(Kind::Instructions) {
+        Role::Instructions
+    } else if is(Kind::Skill) {
+        Role::Skill
+    } else if file.runs.is_some() {
+        Role::Script
+    } else {
+        Role::Other
     }
 }
 
@@ -150,7 +158,7 @@ pub fn sections(changes: &Changes<'_>, compared: &[Compared<'_>], room: Room) ->
 /// Prose is counted rather than listed.
 fn summary(
     changes: &Changes<'_>,
-    [scripts, instructions, skills, others]: [Vec<&str>; 4],
+    [scripts, instructions, skills, unreadable, others]: [Vec<&str>; 5],
     room: Room,
 ) -> Section {
     let capabilities = &changes.new.manifest.capabilities;
@@ -171,6 +179,7 @@ fn summary(
         ),
         (instructions.len(), "instructions", &instructions, 1),
         (skills.len(), "skills and commands", &skill_names, 1),
+        (unreadable.len(), "you may not enter", &unreadable, 1),
         (others.len(), "config and other", &others, 1),
     ];
     let groups = groups.into_iter().filter(|(total, ..)| *total > 0);
@@ -318,6 +327,9 @@ fn notes(compared: &Compared<'_>, marked: bool) -> Vec<String> {
     }
     let is_same = before.is_some_and(|old| old.sha256 == file.sha256);
     match &compared.diff {
+        _ if file.mode == Mode::Unreadable => {
+            notes.push("a folder that you may not enter".to_owned())
+        }
         _ if !marked || is_same => {}
         Some(diff) if diff.added + diff.removed > 0 => {
             notes.push(format!("+{} -{}", diff.added, diff.removed));

@@ -1,5 +1,7 @@
 //! What git holds: the index, or a commit. Nothing is fetched, and nothing that the repository configures is run.
 
+mod attributes;
+mod conversion;
 mod library;
 mod program;
 mod tracked;

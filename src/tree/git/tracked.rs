@@ -1,9 +1,11 @@
 //! The files of an index or a commit, as a [`Source`].
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Objects;
+use super::attributes::{AttributeFiles, Found};
+use super::{Objects, conversion};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::tree::{Blob, Folder, Kind, ROOT, Skip, Source, Survey, path};
@@ -111,8 +113,20 @@ impl Entries {
 }
 
 pub struct Tracked {
-    pub(super) entries: BTreeMap<String, Entry>,
-    pub(super) objects: Rc<dyn Objects>,
+    entries: Rc<BTreeMap<String, Entry>>,
+    objects: Rc<dyn Objects>,
+    form: Form,
+    attributes: AttributeFiles,
+    unknown_checkouts: RefCell<BTreeMap<String, String>>,
+}
+
+/// Which bytes a read gives, where attributes make a checkout differ from the blob.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    CheckedOut,
+    /// A lock's hashes are of what git stores. Only the encoding is applied, since it can make any
+    /// text of any other.
+    Locked,
 }
 
 impl Tracked {
@@ -130,8 +144,74 @@ impl Tracked {
         match entries.keys().find(holds_others) {
             Some(name) if entries[name].is_unmerged() => Err(unmerged(name)),
             Some(name) => Err(malformed(name)),
-            None => Ok(Self { entries, objects }),
+            None => Ok(Self::of(Rc::new(entries), objects, Form::CheckedOut)),
         }
+    }
+
+    pub(super) fn of(
+        entries: Rc<BTreeMap<String, Entry>>,
+        objects: Rc<dyn Objects>,
+        form: Form,
+    ) -> Self {
+        Self {
+            entries,
+            objects,
+            form,
+            attributes: AttributeFiles::default(),
+            unknown_checkouts: RefCell::default(),
+        }
+    }
+
+    /// The same files, as a lock hashes them.
+    pub fn for_lock(&self) -> Self {
+        Self::of(
+            Rc::clone(&self.entries),
+            Rc::clone(&self.objects),
+            Form::Locked,
+        )
+    }
+
+    /// The files read so far whose checkout cannot be foreseen, each with the reason. The reads gave their blobs.
+    pub fn unknown_checkouts(&self) -> BTreeMap<String, String> {
+        self.unknown_checkouts.borrow().clone()
+    }
+
+    pub(super) fn stored(&self, file: &str) -> Result<Blob> {
+        let entry = self.entry(file)?;
+        self.objects.blob(&entry.id, entry.is_executable()).map_err(|cause| {
+            Error::new(
+                format!("cannot read {file} from git (object {}): {cause}", entry.id),
+                "What cannot be read cannot be trusted, and trustcheck never fetches. In a partial clone, \
+                 run `git fetch --refetch --no-filter`.",
+            )
+        })
+    }
+
+    fn entry(&self, file: &str) -> Result<&Entry> {
+        match self.entries.get(file) {
+            Some(entry) if !entry.is_unmerged() => Ok(entry),
+            _ => Err(unmerged(file)),
+        }
+    }
+
+    /// Nothing if the blob is written out as it is.
+    fn convert(&self, file: &str, stored: &Blob) -> Result<Option<conversion::Converted>> {
+        let read = |name: &str| match self.entries.get(name) {
+            Some(entry) if !entry.is_submodule() => self.stored(name).map(Some),
+            _ => Ok(None),
+        };
+        let attributes = match self.attributes.find(file, &read)? {
+            Found::Attributes(attributes) if conversion::is_asked_for(&attributes) => attributes,
+            Found::Attributes(_) | Found::Nothing => return Ok(None),
+            Found::Unclear(reason) => return Ok(Some(Err(reason))),
+        };
+        Ok(Some(match (stored.bytes(), self.form) {
+            (None, _) => Err("git converts it, and it is too large to follow that".to_owned()),
+            (Some(bytes), Form::CheckedOut) => {
+                conversion::check_out(bytes, &self.entry(file)?.id, &attributes)
+            }
+            (Some(bytes), Form::Locked) => conversion::encode(bytes, &attributes),
+        }))
     }
 
     fn submodules(&self) -> impl Iterator<Item = &String> {
@@ -145,7 +225,7 @@ impl Tracked {
 impl Source for Tracked {
     fn survey(&self) -> Result<Survey> {
         let mut folders: BTreeMap<&str, Folder> = BTreeMap::from([("", Folder::default())]);
-        for (name, entry) in &self.entries {
+        for (name, entry) in self.entries.iter() {
             let mut kind = entry.kind();
             for child in path::ancestors(name) {
                 let is_known = folders.contains_key(path::parent(child));
@@ -193,22 +273,24 @@ impl Source for Tracked {
     }
 
     fn read(&self, file: &str) -> Result<Blob> {
-        let entry = self
-            .entries
-            .get(file)
-            .filter(|entry| !entry.is_unmerged())
-            .ok_or_else(|| unmerged(file))?;
-        self.objects.blob(&entry.id, entry.is_executable()).map_err(|cause| {
-            Error::new(
-                format!("cannot read {file} from git (object {}): {cause}", entry.id),
-                "What cannot be read cannot be trusted, and trustcheck never fetches. In a partial clone, \
-                 run `git fetch --refetch --no-filter`.",
-            )
-        })
+        let stored = self.stored(file)?;
+        match self.convert(file, &stored)? {
+            None => Ok(stored),
+            Some(Ok(bytes)) => Blob::read(&bytes[..], bytes.len() as u64, stored.executable)
+                .map_err(|cause| {
+                    Error::new(format!("cannot convert {file}: {cause}"), "Check again.")
+                }),
+            Some(Err(reason)) => {
+                self.unknown_checkouts
+                    .borrow_mut()
+                    .insert(file.to_owned(), reason);
+                Ok(stored)
+            }
+        }
     }
 
     fn read_link(&self, link: &str) -> Result<String> {
-        let blob = self.read(link)?;
+        let blob = self.stored(link)?;
         let target = blob
             .bytes()
             .filter(|bytes| bytes.len() <= limits::PATH_BYTES && !bytes.contains(&0));

@@ -1,6 +1,6 @@
 //! The tracked files with their unstaged edits, in the form in which git would store them.
 //!
-//! No filter is run and no attribute is read. A file that git saw as it is now is taken from the index, and an edited
+//! No filter is run. A file that git saw as it is now is taken from the index, and an edited
 //! one keeps the line ends that it has there.
 
 use std::collections::HashSet;
@@ -9,11 +9,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::UNIX_EPOCH;
 
-use super::tracked::{EXECUTABLE, Entries, FILE, LINK, Stamp};
+use super::tracked::{EXECUTABLE, Entries, FILE, Form, LINK, Stamp};
 use super::{Repository, Tracked};
 use crate::error::Result;
 use crate::platform;
-use crate::tree::{Blob, Content, Disk, Folder, Source, Survey, path};
+use crate::tree::{Blob, Content, Disk, Folder, Searched, Source, Survey, path};
 
 pub struct Working {
     index: Tracked,
@@ -72,13 +72,14 @@ impl Working {
             }
             true
         });
-        let index = Tracked {
-            entries,
-            objects: Rc::clone(&repository.objects),
-        };
+        let index = Tracked::of(
+            Rc::new(entries),
+            Rc::clone(&repository.objects),
+            Form::Locked,
+        );
         Ok(Self {
             index,
-            disk: Disk::new(&repository.root, true),
+            disk: Disk::new(&repository.root, Searched::All),
             touched,
         })
     }

@@ -160,10 +160,6 @@ fn an_agent_that_cannot_start_fails_as_in_a_shell() {
     )
     .exits(126);
     repo.sh("widget", "trustcheck run").exits(2).says("AGENT");
-    with_agents(repo)
-        .sh("", "trustcheck run gemini")
-        .exits(2)
-        .says("command gemini");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! The hook tests hold for whichever git is on PATH. `.ci/checks/40-automatic.sh` runs them with an old and a new one,
 //! and installs what the ignored tests need.
 
+mod arguments;
 mod doctor;
 mod gate;
 mod git_commands;

@@ -1,26 +1,27 @@
 //! `trustcheck run -- AGENT ARGS...`.
 
+mod places;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use self::places::{Places, WorkingFolder};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate;
-use crate::cli::inspect::{self, Inspection, Inspector};
-use crate::cli::options::{Folder, Target};
+use crate::cli::inspect::{self, Inspection};
 use crate::error::{Error, Result};
 use crate::manifest::{Changes, Snapshot};
-use crate::platform::{self, launch::Launch};
+use crate::platform::launch::Launch;
 use crate::report::review::{self, Screen};
 use crate::report::{self, Line, Tone, words};
 use crate::setup::agent::AgentCommand;
 use crate::setup::parents;
 use crate::setup::programs::{self, ExcludedRoots};
 use crate::store::Folders;
-use crate::tree::checkout::Checkout;
 use crate::tree::path;
 use crate::trust::Status;
 
@@ -37,12 +38,6 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-/// A folder in which the agent will work.
-struct WorkingFolder {
-    target: Target,
-    inspector: Inspector,
-}
-
 /// Returns only if the agent was not started.
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let name = arguments
@@ -52,7 +47,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         .unwrap_or_default();
     let catalog = inspect::load_catalog(&Folders::find()?)?;
     let call = AgentCommand::read(&arguments.command, &catalog);
-    let places = open(&name, &call.folders, arguments.all)?;
+    let Places {
+        checked: places,
+        home,
+        outside,
+    } = places::find(&call, arguments.all)?;
 
     let mut roots: Vec<PathBuf> = places
         .iter()
@@ -87,6 +86,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         );
     }
 
+    if let Some(home) = home {
+        mention_home(&name, &home, console);
+    }
+    mention_outside(&name, &outside, console);
+
     let ending = match launch.run() {
         Ok(ending) => ending,
         Err(cause) => return Ok(cannot_start(&launch.program, &cause, console)),
@@ -108,38 +112,6 @@ pub fn take_over(launch: &Launch) -> Exit {
         &launch.take_over(),
         &Console::new(&Default::default()),
     )
-}
-
-fn open(name: &str, folders: &[PathBuf], all: bool) -> Result<Vec<WorkingFolder>> {
-    let mut places: Vec<WorkingFolder> = Vec::new();
-    for folder in folders {
-        let target = Target {
-            folder: Folder {
-                path: Some(folder.clone()),
-            },
-            all,
-        };
-        let inspector = Inspector::open(&target).map_err(|error| match platform::real_home() {
-            Some(home) if programs::is_same_file(&home, folder) => Error::new(
-                format!(
-                    "{name} was not started, because the home folder cannot be checked: {}",
-                    error.problem
-                ),
-                format!("Start it in a project's folder, or unchecked with `command {name}`."),
-            ),
-            _ => error,
-        })?;
-        let is_same = |other: &Checkout| {
-            (&other.root, &other.start) == (&inspector.checkout.root, &inspector.checkout.start)
-        };
-        if !places
-            .iter()
-            .any(|place| is_same(&place.inspector.checkout))
-        {
-            places.push(WorkingFolder { target, inspector });
-        }
-    }
-    Ok(places)
 }
 
 fn cannot_start(program: &Path, cause: &io::Error, console: &Console) -> Exit {
@@ -167,6 +139,24 @@ fn mention_parents(name: &str, files: &[PathBuf], console: &Console) {
     console.outcome(
         &format!("{name} may also load config from above this folder, which no approval covers: {listed}"),
         &json!({"status": "config-above", "paths": files.iter().map(|file| path::from_native(file)).collect::<Vec<_>>()}),
+    );
+}
+
+fn mention_home(name: &str, home: &Path, console: &Console) {
+    console.outcome(
+        &format!("{name} works in your home folder. Nothing there is checked, not even the repositories below it."),
+        &json!({"status": "home-folder", "root": path::from_native(home)}),
+    );
+}
+
+fn mention_outside(name: &str, files: &[PathBuf], console: &Console) {
+    if files.is_empty() {
+        return;
+    }
+    let listed = words::few(files.iter().map(|file| words::folder(file)), 6);
+    console.outcome(
+        &format!("{name} also loads files from outside any checkout, which no approval covers: {listed}"),
+        &json!({"status": "config-outside", "paths": files.iter().map(|file| path::from_native(file)).collect::<Vec<_>>()}),
     );
 }
 
@@ -238,7 +228,11 @@ fn report_changes(
     };
     let command = format!(
         "trustcheck {command} {}",
-        words::argument(place.target.path())
+        if command == "revoke" {
+            words::argument(place.target.path())
+        } else {
+            place.target.arguments()
+        }
     );
     let next_step = Line::of(Tone::Warn, advice).and(Tone::Strong, &command);
     console.print(

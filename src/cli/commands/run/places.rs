@@ -1,0 +1,119 @@
+//! Works out which checkouts a launch needs checked, from the folders and flags of the agent's command.
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::inspect::Inspector;
+use crate::cli::options::Target;
+use crate::error::Result;
+use crate::platform;
+use crate::setup::agent::AgentCommand;
+use crate::setup::agent_flags::AgentFlag;
+use crate::setup::programs;
+use crate::store::Folders;
+use crate::tree::checkout::Checkout;
+
+/// A folder from which the agent will load config.
+pub struct WorkingFolder {
+    pub target: Target,
+    pub inspector: Inspector,
+}
+
+pub struct Places {
+    pub checked: Vec<WorkingFolder>,
+    /// The user's home folder, if the agent works there. It holds their own config, and is no repository.
+    pub home: Option<PathBuf>,
+    /// Files that flags name, and that lie in no checkout.
+    pub outside: Vec<PathBuf>,
+}
+
+pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
+    let mut targets = Targets::default();
+    let mut home = None;
+    for folder in &call.folders {
+        match own_home(folder) {
+            Some(found) => home = Some(found),
+            None => targets.add(folder)?,
+        }
+    }
+    let mut outside = Vec::new();
+    for flag in &call.flags {
+        if !targets.add_flag(flag)? && !outside.contains(&flag.path) {
+            outside.push(flag.path.clone());
+        }
+    }
+    let mut checked = Vec::new();
+    for (_, target) in targets.0 {
+        let target = Target { all, ..target };
+        let inspector = Inspector::open(&target)?;
+        checked.push(WorkingFolder { target, inspector });
+    }
+    Ok(Places {
+        checked,
+        home,
+        outside,
+    })
+}
+
+/// The home folder, if `folder` is that. In a container, `HOME` may well be a checkout, and then it
+/// is checked as one, provided that the approvals lie elsewhere.
+fn own_home(folder: &Path) -> Option<PathBuf> {
+    let home = platform::real_home()?;
+    let is_checkout = home.join(".git").exists() && Folders::outside(&home).is_ok();
+    if programs::is_same_file(&home, folder) && !is_checkout {
+        Some(home)
+    } else {
+        None
+    }
+}
+
+#[derive(Default)]
+struct Targets(Vec<(Checkout, Target)>);
+
+impl Targets {
+    fn add(&mut self, folder: &Path) -> Result<()> {
+        let checkout = Checkout::find(folder)?;
+        let is_same =
+            |other: &Checkout| (&other.root, &other.start) == (&checkout.root, &checkout.start);
+        if !self.0.iter().any(|(other, _)| is_same(other)) {
+            self.0.push((checkout, Target::at(folder.to_owned())));
+        }
+        Ok(())
+    }
+
+    /// Gives the flag to each checkout that holds its path or a link on the way. Says whether there is any.
+    fn add_flag(&mut self, flag: &AgentFlag) -> Result<bool> {
+        let mut is_checked = false;
+        for place in flag.places() {
+            if self.holding(&place).is_none()
+                && let Some(root) = root_to_check(&place)
+            {
+                self.add(&root)?;
+            }
+            if let Some(target) = self.holding(&place) {
+                if !target.agent_flags.contains(flag) {
+                    target.agent_flags.push(flag.clone());
+                }
+                is_checked = true;
+            }
+        }
+        Ok(is_checked)
+    }
+
+    fn holding(&mut self, place: &Path) -> Option<&mut Target> {
+        let found = self
+            .0
+            .iter_mut()
+            .find(|(checkout, _)| place.starts_with(&checkout.root));
+        found.map(|(_, target)| target)
+    }
+}
+
+/// The checkout around a path. A folder in none, such as an unpacked plugin, is checked by itself.
+fn root_to_check(place: &Path) -> Option<PathBuf> {
+    if !place.symlink_metadata().ok()?.is_dir() {
+        let root = programs::root_around(place.parent()?)?;
+        return place.starts_with(&root).then_some(root);
+    }
+    let root = Checkout::find(place).ok()?.root;
+    (place.starts_with(&root) && own_home(&root).is_none()).then_some(root)
+}

@@ -1,0 +1,52 @@
+//! The parts of a detector file about how its agent is started, which `detectors/README.md` describes.
+
+use serde::Deserialize;
+
+/// A flag whose value is a file or a folder that the agent loads.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Flag {
+    pub names: Vec<String>,
+    /// How to read the file. Of a folder, each file is read so, unless the flag has `opens`.
+    pub read: Option<String>,
+    pub opens: Option<String>,
+    /// The agent also tries the value with each of these endings.
+    #[serde(default)]
+    pub extensions: Vec<String>,
+    pub source: String,
+}
+
+/// Paths that the agent loads from the main checkout when it starts in a linked worktree.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FromMainCheckout {
+    pub paths: Vec<String>,
+    pub when: Condition,
+    pub source: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Condition {
+    Always,
+    /// The path is a folder, and the worktree has none like it.
+    WorktreeLacksIt,
+    /// The worktree has the folder that holds the path, in its root or on the way to where the agent starts.
+    WorktreeHasItsFolder,
+}
+
+/// Where the agent keeps the user's own config.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Home {
+    /// Below the user's home folder.
+    pub folders: Vec<String>,
+    /// Each may name another place for the first folder.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// The layout of its config there.
+    pub opens: Option<String>,
+    /// What it writes there as it runs, and its sign-in files. These are not pinned.
+    #[serde(default)]
+    pub state: Vec<String>,
+}
