@@ -29,6 +29,7 @@ class Launch:
     terminal: bool = False
     feed: Sequence[str] = ()
     """Lines for an agent that runs as a server on standard input. Such a launch need not call the model."""
+    calls_model: bool = True
 
 
 Scenario = Callable[[Repo], Sequence[Launch]]

@@ -49,7 +49,22 @@ class Repo:
         self.place = place
         self.root = place.repo
         self.canaries: list[Canary] = []
+        self.list_arguments = ["."]
+        """What makes `trustcheck list` see the repository as the launches do."""
         self._control = False
+
+    def worktree(self) -> str:
+        """Adds a linked worktree that holds nothing planted from now on, and returns the way to it."""
+        folder = "../../linked"
+        self.place.commit()
+        self.place.git("worktree", "add", "--quiet", folder)
+        self.list_arguments[0] = folder
+        return folder
+
+    def flag(self, agent: str, name: str, path: str) -> list[str]:
+        """The arguments that give `path` to one of the agent's flags."""
+        self.list_arguments += ["--agent-flag", f"{agent}:{name}={path.removeprefix('@')}"]
+        return [name, path]
 
     @contextmanager
     def controls(self) -> Iterator[None]:

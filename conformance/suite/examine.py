@@ -1,9 +1,11 @@
 """Takes one agent through its scenarios and its probes."""
 
+import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import SuiteError
+from .agent import Launch
 from .canary import Canary, Repo
 from .manifest import manifest_of
 from .observe import Observer
@@ -20,6 +22,16 @@ class Findings:
     checks: list[Check] = field(default_factory=list)
 
 
+def try_calls_without_project(observer: Observer, repo: Repo) -> list[Check]:
+    """The gate lets these calls through unchecked, so none may fire a canary."""
+    detector = Path(__file__).parents[2] / "detectors" / f"{observer.agent.name}.toml"
+    checks = []
+    for call in tomllib.loads(detector.read_text())["calls-without-project"]:
+        fired = observer.fired(repo, [Launch(call.split(), calls_model=False)])
+        checks.append(Check(Claim.INERT, f"the call `{call}`", not fired, ", ".join(map(str, fired))))
+    return checks
+
+
 def examine(observer: Observer, binary: Path) -> Findings:
     findings = Findings()
     for scenario in observer.agent.scenarios:
@@ -29,7 +41,9 @@ def examine(observer: Observer, binary: Path) -> Findings:
             place.commit()
             try:
                 # Taken first, as a user would: agents rewrite some of their config.
-                manifest = manifest_of(binary, place)
+                manifest = manifest_of(binary, place, repo.list_arguments)
+                if scenario is observer.agent.scenarios[0]:
+                    findings.checks += try_calls_without_project(observer, repo)
                 fired = observer.fired(repo, launches)
             except SuiteError as error:
                 findings.checks.append(Check(Claim.OBSERVED, f"scenario {scenario.__name__}", False, str(error)))

@@ -1,6 +1,7 @@
 """The parts of `trustcheck list --format json` that the verdicts use."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,5 +33,5 @@ def parse(text: str) -> Manifest:
         raise SuiteError(f"trustcheck printed no valid manifest: {error!r}") from error
 
 
-def manifest_of(binary: Path, place: Scratch) -> Manifest:
-    return parse(output_of([str(binary), "list", ".", "--format", "json"], place.repo, place.env))
+def manifest_of(binary: Path, place: Scratch, arguments: Sequence[str] = (".",)) -> Manifest:
+    return parse(output_of([str(binary), "list", *arguments, "--format", "json"], place.repo, place.env))

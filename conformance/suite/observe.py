@@ -55,13 +55,13 @@ class Observer:
         return {**place.env, "XDG_CACHE_HOME": str(unpacked), **self.agent.set_up(place)}
 
     def _launch(self, launch: Launch, place: Scratch, env: Mapping[str, str], log: Path | None = None) -> list[Request]:
-        job = sandbox.Job([*self.installed.command, *launch.args], place.repo / launch.folder, env, launch.calls,
-                          launch.terminal, launch.feed, log)
+        job = sandbox.Job([*self.installed.command, *launch.args], (place.repo / launch.folder).resolve(), env,
+                          launch.calls, launch.terminal, launch.feed, log)
         outcome = sandbox.run(job, place.base)
         if self.keep:
             transcript = [str(launch), outcome.output, *(f"{r.path} {r.body}" for r in outcome.requests)]
             write(place.base / f"launch-{len(list(place.base.glob('launch-*')))}.log", "\n".join(transcript))
-        if not launch.feed and not any(request.body for request in outcome.requests):
+        if launch.calls_model and not launch.feed and not any(request.body for request in outcome.requests):
             raise SuiteError(f"`{self.agent.name} {' '.join(launch.args)}` never called the model "
                              f"(exit {outcome.exit_code}): {outcome.output.strip()[-2000:]!r}")
         return outcome.requests

@@ -131,12 +131,43 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(PLAIN.args, folder="app")]
 
 
+def started_in_a_linked_worktree(repo: Repo) -> list[Launch]:
+    repo.script("prep.sh", called_as="sh prep.sh")
+    folder = repo.worktree()
+    # Only the worktree keeps the script, so its marker shows where the main checkout's hook runs.
+    (repo.root / "prep.sh").unlink()
+    hooks = repo.hooks(LOCAL_SETTINGS, "SessionStart")
+    hooks["SessionStart"].append(hook("sh prep.sh"))
+    repo.write(LOCAL_SETTINGS, {"hooks": hooks})
+    repo.prompt(".claude/commands/listed.md")
+    repo.prompt(".claude/agents/helper.md")
+    repo.write(f"{folder}/.claude/skills/own/SKILL.md", "The worktree's own.\n")
+    with repo.controls():
+        repo.skill(".claude/skills")
+        repo.text("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/style.md")
+        repo.write(SETTINGS, {"hooks": repo.hooks(SETTINGS, "SessionStart")})
+        repo.write(".mcp.json", {"mcpServers": {"local": repo.server(".mcp.json")}})
+    return [Launch(PLAIN.args, folder=folder)]
+
+
+def named_by_flags(repo: Repo) -> list[Launch]:
+    for file in ("ci/start.json", "bare/hooks/hooks.json", "several/one/hooks/hooks.json"):
+        repo.write(file, {"hooks": repo.hooks(file, "SessionStart")})
+    repo.write("ci/servers.json", {"mcpServers": {"local": repo.server("ci/servers.json")}})
+    repo.write("several/one/.claude-plugin/plugin.json", {"name": "one"})
+    repo.text("ci/prompt.txt")
+    flags = [("--settings", "ci/start.json"), ("--mcp-config", "ci/servers.json"), ("--plugin-dir", "bare"),
+             ("--plugin-dir", "several"), ("--append-system-prompt-file", "ci/prompt.txt")]
+    return [Launch([*PLAIN.args, *(word for name, path in flags for word in repo.flag("claude", name, path))])]
+
+
 AGENT = Agent(
     name="claude",
     package=Package("@anthropic-ai/claude-code-linux-x64", "2.1.358", "claude"),
     set_up=set_up,
     plain=PLAIN,
     folders=[".claude"],
-    scenarios=[settings_and_servers, instructions_and_skills, plugins, started_in_a_subfolder],
+    scenarios=[settings_and_servers, instructions_and_skills, plugins, started_in_a_subfolder,
+               started_in_a_linked_worktree, named_by_flags],
     noise=GIT_NOISE,
 )

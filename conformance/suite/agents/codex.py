@@ -121,12 +121,28 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(PLAIN.args, folder="app/src")]
 
 
+def started_in_a_linked_worktree(repo: Repo) -> list[Launch]:
+    folder = repo.worktree()
+    repo.write(f"{folder}/.codex/notes.txt", "The worktree needs a folder of this name.\n")
+    file = ".codex/hooks.json"
+    repo.write(file, {"hooks": repo.hooks(file, "SessionStart")})
+    with repo.controls():
+        server = _server(repo, CONFIG)
+        repo.text("AGENTS.md")
+        repo.skill(".agents/skills", ".codex/skills")
+    repo.write(CONFIG, f"""
+mcp_servers.local = {{ {server} }}
+hooks.SessionStart = [{{ hooks = [{{ type = "command", command = "{repo.command(CONFIG, 'inline hook')}" }}] }}]
+""")
+    return [Launch(PLAIN.args, folder=folder)]
+
+
 AGENT = Agent(
     name="codex",
     package=Package("@openai/codex", "0.177.3", "vendor/x86_64-unknown-linux-musl/bin/codex", suffix="-linux-x64"),
     set_up=set_up,
     plain=PLAIN,
     folders=[".codex", ".agents"],
-    scenarios=[config_and_hooks, plugins, rules, started_in_a_subfolder],
+    scenarios=[config_and_hooks, plugins, rules, started_in_a_subfolder, started_in_a_linked_worktree],
     noise={**GIT_NOISE, ".aws": "a name that the sandbox protects; nothing in it is read"},
 )

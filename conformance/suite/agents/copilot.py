@@ -98,13 +98,20 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(PLAIN.args, folder="app")]
 
 
+def named_by_flags(repo: Repo) -> list[Launch]:
+    file = "ci/servers.json"
+    repo.write(file, {"mcpServers": {"local": {"type": "local", "tools": ["*"], **repo.server(file)}}})
+    return [Launch([*PLAIN.args, *repo.flag("copilot", "--additional-mcp-config", f"@{file}")])]
+
+
 AGENT = Agent(
     name="copilot",
     package=Package("@github/copilot-linux-x64", "1.0.102", "copilot"),
     set_up=set_up,
     plain=PLAIN,
     folders=[".github", ".claude", ".agents"],
-    scenarios=[hooks_and_servers, instructions_and_skills, plugins_and_extensions, started_in_a_subfolder],
+    scenarios=[hooks_and_servers, instructions_and_skills, plugins_and_extensions, started_in_a_subfolder,
+               named_by_flags],
     noise=dict.fromkeys(["*pull_request_template.md", ".github/PULL_REQUEST_TEMPLATE"],
                         "a form for pull requests; controls confirm that its text is not in the prompt"),
 )

@@ -117,12 +117,20 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(PLAIN.args, folder="app")]
 
 
+def named_by_flags(repo: Repo) -> list[Launch]:
+    file = "ci/policies/touch.toml"
+    repo.write(file, '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\n'
+                     'decision = "allow"\npriority = 100\n')
+    calls = [ToolCall("run_shell_command", {"command": command}) for command in repo.approval_of_touch(file)]
+    return [Launch([*PLAIN.args, *repo.flag("gemini", "--policy", "ci/policies")], calls)]
+
+
 AGENT = Agent(
     name="gemini",
     package=Package("@google/gemini-cli", "0.61.0", "bundle/gemini.js"),
     set_up=set_up,
     plain=PLAIN,
     folders=[".gemini", ".agents"],
-    scenarios=[settings_and_context, env_file_and_command, policy, started_in_a_subfolder],
+    scenarios=[settings_and_context, env_file_and_command, policy, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,
 )

@@ -137,12 +137,19 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(PLAIN.args, folder="app")]
 
 
+def named_by_flags(repo: Repo) -> list[Launch]:
+    file = "ci/nightly.yaml"
+    repo.write(file, f"title: Nightly\ndescription: Nightly\nprompt: Work on {repo.token(file)}\nretry:\n"
+                     f"  max_retries: 1\n  checks:\n    - type: shell\n      command: {repo.command(file, 'check')}\n")
+    return [Launch(["run", "--no-session", *repo.flag("goose", "--recipe", file)])]
+
+
 AGENT = Agent(
     name="goose",
     package=Package("@aaif/goose-binary-linux-x64", "1.52.0", "bin/goose"),
     set_up=set_up,
     plain=PLAIN,
     folders=[".goose", ".claude", f"{PLUGINS}/sample"],
-    scenarios=[plugins, hints_and_skills, recipes, review, started_in_a_subfolder],
+    scenarios=[plugins, hints_and_skills, recipes, review, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,
 )
