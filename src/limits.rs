@@ -8,6 +8,8 @@ pub const TOTAL_TEXT_BYTES: usize = 128 << 20;
 pub const SUPPORTING_TEXT_BYTES: usize = 64 << 20;
 /// Text parsed in one check. A file counts once for each way in which it is read, and a slower kind several times.
 pub const PARSED_BYTES: usize = 128 << 20;
+/// What each value in a config file adds to that count.
+pub const BYTES_PER_VALUE: usize = 40;
 pub const PATH_BYTES: usize = 16 << 10;
 /// Nesting in a config file or a shell command.
 pub const NESTING: usize = 64;

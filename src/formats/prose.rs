@@ -135,18 +135,15 @@ fn at_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
     {
         let whole = until(rest, char::is_whitespace);
         let plain = until(whole, |c| !c.is_alphanumeric() && !"_-./~".contains(c));
-        let line = until(rest, |c| LINE_ENDS.contains(&c));
-        let mut spaces = line.match_indices(' ').map(|(space, _)| space);
-        let escaped = &line[..spaces
-            .find(|space| !line[..*space].ends_with('\\'))
-            .unwrap_or(line.len())];
         let mut readings = vec![
             whole,
             until(whole, |c| c == '#'),
             plain,
             plain.trim_end_matches(['.', '_', '~']),
         ];
-        readings.extend(whole.ends_with('\\').then_some(escaped));
+        if whole.ends_with('\\') {
+            readings.push(with_escaped_spaces(rest));
+        }
         readings.dedup();
         found.extend(readings.into_iter().map(|path| (at, Mark::Import(path))));
     }
@@ -170,6 +167,17 @@ fn label_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
         found.extend(readings.into_iter().map(|path| (at, Mark::Import(path))));
     }
     found
+}
+
+/// The path at the start of `text`, which goes on past each space that follows a backslash.
+fn with_escaped_spaces(text: &str) -> &str {
+    let line = until(text, |c| LINE_ENDS.contains(&c));
+    for (space, _) in line.match_indices(' ') {
+        if !line[..space].ends_with('\\') {
+            return &line[..space];
+        }
+    }
+    line
 }
 
 fn slash_commands(text: &str) -> Vec<(usize, Mark<'_>)> {

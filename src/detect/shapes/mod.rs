@@ -28,6 +28,7 @@ use super::schema::{Format, Reader};
 use super::{Detail, Kind, When, search};
 use crate::error::Result;
 use crate::formats::{Document, Node, Value, frontmatter, ini, json, starlark, text, toml, yaml};
+use crate::limits;
 use crate::reference::{Cause, Language};
 use crate::tree::path;
 
@@ -218,6 +219,11 @@ impl Reading<'_, '_> {
     }
 
     fn read_document(&mut self, document: &Document) -> Result<()> {
+        // The time that config takes goes more by its values than by its bytes.
+        let mut values = 0;
+        document.root.each(&mut |_| values += 1);
+        let files = self.notes.inputs.files;
+        files.count_parsed(self.notes.file, values * limits::BYTES_PER_VALUE)?;
         self.notes.note_problems(document);
         self.record_file(&document.root)?;
         self.walk_keys(&document.root)
