@@ -6,12 +6,15 @@ use crate::error::{Error, Result};
 use crate::tree::{Blob, Folder, Source, Survey};
 
 pub const FILE: &str = "trustcheck.lock";
+const FOOTER_START: &str = "# Written by `trustcheck lock`";
 /// It comes last so that a file added at the end is, like any other, parted from its neighbour by an unchanged line.
 const FOOTER: &str = "\n# Written by `trustcheck lock`. After a merge conflict, run that again.\n";
 
 pub enum State {
     Current,
     Missing,
+    /// Another tool wrote a file of this name.
+    Foreign,
     Damaged {
         line: usize,
         problem: &'static str,
@@ -39,6 +42,11 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
     };
     if written == render(manifest) {
         return Ok(State::Current);
+    }
+    // After a merge conflict, the header may stand anywhere.
+    let is_ours = |line: &str| line.starts_with(text::HEADER) || line.starts_with(FOOTER_START);
+    if !written.trim().is_empty() && !written.lines().any(is_ours) {
+        return Ok(State::Foreign);
     }
     let locked = match text::parse(written) {
         Ok(locked) => locked,

@@ -16,6 +16,9 @@ pub fn summary(state: &State) -> String {
     match state {
         State::Current => format!("{FILE} is up to date."),
         State::Missing => format!("{FILE} is missing."),
+        State::Foreign => {
+            format!("{FILE} is not a lock of ours: another tool may have written it.")
+        }
         State::Damaged { line, problem } => format!("{FILE} is damaged at line {line}: {problem}."),
         State::Stale(files) => {
             format!(
@@ -54,7 +57,7 @@ pub fn details(
                 .map(|line| (if line.added { "lacks" } else { "has" }, line.text.trim()))
                 .collect()
         }
-        State::Current | State::Missing | State::Damaged { .. } => Vec::new(),
+        State::Current | State::Missing | State::Foreign | State::Damaged { .. } => Vec::new(),
     };
     let row = |(label, text): &(&str, &str)| {
         let lead = Line::indented(2).and(Tone::Warn, label).padded_to(11);
@@ -81,7 +84,7 @@ pub fn json(state: &State, manifest: &Manifest) -> Value {
     let (status, files) = match state {
         State::Current => ("current", [].as_slice()),
         State::Missing => ("missing", [].as_slice()),
-        State::Damaged { .. } => ("damaged", [].as_slice()),
+        State::Foreign | State::Damaged { .. } => ("damaged", [].as_slice()),
         State::Stale(files) => ("stale", files.as_slice()),
         State::Misdescribed => ("misdescribed", [].as_slice()),
     };

@@ -244,3 +244,24 @@ fn a_version_1_lock_is_still_read() {
         ]
     );
 }
+
+#[test]
+fn another_tools_file_of_that_name_is_never_overwritten() {
+    let repo = locked();
+    for text in [
+        "{\"packages\": []}\n",
+        "version = 1\n",
+        "# trustcheck manifest\n",
+    ] {
+        repo.write(LOCK, text);
+        for arguments in [&["lock"][..], &["lock", "--staged"]] {
+            repo.run(arguments).exits(2).says("another tool");
+        }
+        check(&repo)
+            .exits(1)
+            .says("another tool")
+            .never_says("Run `trustcheck lock`");
+        assert_eq!(repo.read(LOCK), text);
+    }
+    repo.write(LOCK, "").run(&["lock"]).exits(0);
+}

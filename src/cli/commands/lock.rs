@@ -20,6 +20,9 @@ use crate::tree::Searched;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::Repository;
 
+const FOREIGN_REMEDY: &str =
+    "It was left as it is. To keep a lock of ours there, move it away first.";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -65,6 +68,9 @@ fn check(
         console.json(&report::lock::json(state, manifest));
     } else if is_current {
         console.say(Tone::Plain, &report::lock::summary(state));
+    } else if matches!(state, State::Foreign) {
+        console.say(Tone::Bad, &report::lock::summary(state));
+        console.say(Tone::Plain, FOREIGN_REMEDY);
     } else {
         console.say(Tone::Bad, &report::lock::summary(state));
         console.print(report::lock::details(
@@ -103,6 +109,14 @@ fn write(
     root: &Path,
     console: &Console,
 ) -> Result<Exit> {
+    // Where letter case is ignored, a file that we did not list may still be in the way.
+    let is_hidden = matches!(state, State::Missing) && root.join(FILE).symlink_metadata().is_ok();
+    if matches!(state, State::Foreign) || is_hidden {
+        return Err(Error::new(
+            report::lock::summary(&State::Foreign),
+            FOREIGN_REMEDY,
+        ));
+    }
     let files = count(manifest.files.len(), "pinned file");
     let (status, sentence) = if matches!(state, State::Current) {
         ("current", format!("{FILE} is up to date, with {files}."))
