@@ -13,7 +13,7 @@ use super::nodes::{EdgeKind, Graph, Node, NodeId, Role};
 use crate::detect::{Agents, Capability, Detail, Entry, Extent, Inputs, Kind, Mode, When, glob};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::reference::{Cause, Gap};
+use crate::reference::{Cause, Gap, is_script_name};
 use crate::script::shell::Sign;
 use crate::tree::{hex, path};
 
@@ -179,10 +179,14 @@ impl<'g> Gatherer<'g> {
         let first = draft.entry.and_then(heading);
         let is_whole_file = draft.entry.is_none_or(|entry| entry.lines.is_none());
         let mut starts = draft.starts.clone();
-        if is_whole_file && path::name(draft.file).eq_ignore_ascii_case("SKILL.md") {
+        let is_skill = is_whole_file && path::name(draft.file).eq_ignore_ascii_case("SKILL.md");
+        if is_skill {
             starts.extend(self.folder_nodes(path::parent(draft.file)));
         }
         let mut closure = self.closure(starts)?;
+        if is_skill {
+            self.add_unnamed_scripts(path::parent(draft.file), &mut closure);
+        }
         for capability in draft.entry.iter().flat_map(|entry| &entry.capabilities) {
             if matches!(
                 capability.detail,
@@ -265,6 +269,21 @@ impl<'g> Gatherer<'g> {
             );
         }
         nodes
+    }
+
+    /// The model may run any of a skill's scripts, but only those that something names were analysed.
+    fn add_unnamed_scripts(&self, skill_folder: &str, closure: &mut Closure<'_>) {
+        let scripts = path::join(skill_folder, "scripts");
+        for file in closure.files.keys() {
+            let is_analysed = self.files.get(*file).is_some_and(PinnedFile::is_script);
+            if path::below(&scripts, file).is_some() && is_script_name(file) && !is_analysed {
+                closure.gaps.insert(Gap {
+                    file: (*file).to_owned(),
+                    line: 0,
+                    cause: Cause::UnnamedScript,
+                });
+            }
+        }
     }
 
     fn closure(&mut self, mut pending: Vec<NodeId>) -> Result<Closure<'g>> {

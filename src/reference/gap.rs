@@ -45,6 +45,8 @@ pub enum Cause {
     SkimmedLanguage(&'static str),
     /// A script that waits to be asked for starts this file, which is left unpinned on purpose.
     OnRequest(String),
+    /// The file is a script in a skill's folder, and nothing says when or how it is run.
+    UnnamedScript,
     /// It reads a file whose name is known only at run time.
     ComputedRead(String),
     /// It reads source, or other files that change with everyday work and are left unpinned.
@@ -61,7 +63,7 @@ impl Cause {
             Self::RunsOutside(_) | Self::LoadsOutside(_) | Self::LinksOutside(_) => 3,
             Self::Package(_) | Self::PackageProgram(_) => 4,
             Self::UnknownProgram(_) | Self::UnknownForm(_) | Self::UnknownSyntax => 5,
-            Self::OnRequest(_) => 6,
+            Self::OnRequest(_) | Self::UnnamedScript => 6,
             Self::ComputedRead(_) | Self::ReadsProject(_) => 7,
         }
     }
@@ -97,6 +99,10 @@ impl fmt::Display for Cause {
             Self::OnRequest(file) => {
                 write!(out, "goes on to use `{file}`, which is left unpinned")
             }
+            Self::UnnamedScript => write!(
+                out,
+                "is not named by its skill, so what it uses is not followed"
+            ),
             Self::ComputedRead(name) => {
                 write!(out, "reads `{name}`, which is known only at run time")
             }

@@ -208,3 +208,24 @@ fn the_disk_and_a_commit_agree_on_a_workspace_package() {
         agrees();
     }
 }
+
+#[test]
+fn a_script_that_its_skill_does_not_name_leaves_the_skill_open() {
+    let (skill, script) = (".agents/skills/s/SKILL.md", ".agents/skills/s/scripts/a.sh");
+    let repo = Repo::plain(&[(skill, "Run the script.\n"), (script, "true\n")]);
+    repo.list().has_gap(script, "is not named by its skill");
+    repo.write(skill, "Run scripts/a.sh.\n").list().is_closed();
+}
+
+#[test]
+fn walking_a_package_pins_its_subpackages() {
+    let walker = "import importlib, pkgutil\n\
+        for found in pkgutil.walk_packages(['checks'], 'checks.'):\n    importlib.import_module(found.name)\n";
+    let settings = hook("SessionStart", "python3 walk.py");
+    let repo = Repo::plain(&[(".gemini/settings.json", &settings), ("walk.py", walker)]);
+    let inside = ["checks/a.py", "checks/b/__init__.py", "checks/b/c/d.py"];
+    for file in inside.iter().chain(&["other/e.py"]) {
+        repo.write(file, "");
+    }
+    repo.pins(&inside, &["other/e.py"]);
+}

@@ -12,6 +12,21 @@ fn glob(pattern: &str) -> Things {
     Thing::Text(Template::text(pattern).globbed()).into()
 }
 
+/// How far `pkgutil.walk_packages` is followed.
+const PACKAGE_LEVELS: usize = 6;
+
+/// `*`, `*.*` and so on.
+fn dotted_names() -> Things {
+    let mut names = glob("*");
+    let mut name = Template::text("*").globbed();
+    for _ in 1..PACKAGE_LEVELS {
+        name.push_text(".");
+        name.push(Piece::Listed("*".to_owned()));
+        names = names.or(&Thing::Text(name.clone()).into());
+    }
+    names
+}
+
 pub fn listing(evaluator: &mut Evaluator, listing: Listing, arguments: &Arguments) -> Things {
     let mut folder = one_or_each(evaluator, arguments);
     if folder.is_empty() {
@@ -26,10 +41,12 @@ pub fn listing(evaluator: &mut Evaluator, listing: Listing, arguments: &Argument
             let (folders, files) = (evaluator.list_of(glob("*")), evaluator.list_of(glob("*")));
             evaluator.tuple([folder.or(&below), folders, files])
         }
-        Listing::Modules => {
+        Listing::Modules | Listing::ModulesBelow => {
             let prefix = arguments.get(evaluator, 1, "prefix");
             let name = if prefix.is_empty() {
                 glob("*")
+            } else if listing == Listing::ModulesBelow {
+                concat(evaluator, &prefix, &dotted_names())
             } else {
                 concat(evaluator, &prefix, &glob("*"))
             };

@@ -138,6 +138,8 @@ pub enum Listing {
     /// A folder, its folders and its files, for each folder below.
     Walk,
     Modules,
+    /// The modules in a package, and those in its subpackages.
+    ModulesBelow,
 }
 
 /// A number is the position of the argument that names the file.
