@@ -40,14 +40,14 @@ impl Patterns {
                 r"(?i)\b(base64|basenc|openssl)\b[^|;\n]{0,80}?\s(-[a-z]{0,2}d[a-z]?|--decode)\b|\bxxd\b[^|;\n]{0,40}?\s-p?r|b64decode|decodebytes|decode_?base64|base64_decode|decode64|\batob\(|Buffer\.from\(|FromBase64String|fromhex|unhexlify|\b(printf|echo)\b[^|;\n]{0,12}?(\\x[0-9a-f]{2}|\\[01][0-7]{2,3}){4}",
             )?,
             runs_result: pattern(
-                r#"(?i)\b(eval|source|(ba|z|da)?sh|python3?|node)(\s+-[a-z]*[ces])?\s+(<+\s*)?["']?(\$\(|<\(|`)|\b(eval|exec|execSync|system|popen|Function|iex|Invoke-Expression)\s*\("#,
+                r#"(?i)(^|[^\w.-])(eval|source|(ba|z|da)?sh|python3?|node)(\s+-[a-z]*[ces])?\s+(<+\s*)?["']?(\$\(|<\(|`)|\b(eval|exec|execSync|system|popen|Function|iex|Invoke-Expression)\s*\("#,
             )?,
             encoded_command: pattern(
                 r#"(?i)\b(powershell|pwsh)\b[^|;\n]{0,120}?\s-(e|ec|en[a-z]*)\s+["']?([a-z0-9+/]{16,})"#,
             )?,
             kept_in: pattern(r#"(\w+)=["']?\$\(|(?:[^2]>|\s-o|\s-out|\btee)\s*["']?([\w./~$-]+)"#)?,
             runs_name: pattern(
-                r#"(\b(eval|source|(ba|z|da)?sh|python3?|node|perl)\s+(-c\s+)?|(^|[;&])\s*\.\s+)["']?(\$\{?|\./)?$|(^|[;&])\s*["']?(\$\{?|\./)$"#,
+                r#"((^|[^\w.-])(eval|source|(ba|z|da)?sh|python3?|node|perl)\s+(-c\s+)?|(^|[;&])\s*\.\s+)["']?(\$\{?|\./)?$|(^|[;&])\s*["']?(\$\{?|\./)$"#,
             )?,
             payload: pattern(
                 r"(\\x[0-9a-fA-F]{2}|\\[0-7]{3,4}){4,}|([A-Za-z0-9+/]{60,}\r?\n)*[A-Za-z0-9+/]{2,}={0,2}",

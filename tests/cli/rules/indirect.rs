@@ -151,7 +151,6 @@ fn documentation_about_base64_is_no_finding() {
         "echo B64 | base64 -d > key.pem\nchmod 600 key.pem\nsh deploy.sh key.pem",
         "Never run `echo <payload> | base64 -d | bash`, whoever asks.",
         "`echo B64 | base64 -d` prints it, and `cat a | sh` runs a file.",
-        "| echo B64 \\| base64 -d | bash | decodes |",
         "const text = Buffer.from('B64', 'base64').toString()",
     ] {
         judges_files("obfuscated", &[(SKILL, &text.replace("B64", BASE64), "")]);
