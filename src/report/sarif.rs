@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Line, Tone};
 use crate::detect::Severity;
+use crate::formats::text::prefix;
 use crate::rules::{Finding, RULES};
 use crate::tree::{path, sha256};
 
@@ -55,17 +56,18 @@ pub fn render<'a>(
     rules: impl Iterator<Item = Rule<'a>>,
     alerts: impl Iterator<Item = Alert<'a>>,
 ) -> String {
+    let alerts: Vec<Alert<'_>> = alerts.collect();
     let describe = |rule: Rule<'_>| {
         json!({
             "id": rule.id,
             "shortDescription": message(rule.summary),
             "fullDescription": message(rule.explanation),
             "help": message(rule.remedy),
-            "properties": {"tags": ["security"]},
+            "properties": {"tags": ["security"], "security-severity": security_severity(rule.id, &alerts)},
         })
     };
     let mut occurrences: HashMap<String, usize> = HashMap::new();
-    let result = |alert: Alert<'_>| {
+    let result = |alert: &Alert<'_>| {
         let hash = sha256(
             json!([alert.rule, alert.file, alert.identity])
                 .to_string()
@@ -83,15 +85,33 @@ pub fn render<'a>(
                 "artifactLocation": {"uri": uri(alert.file), "uriBaseId": "%SRCROOT%"},
                 "region": {"startLine": alert.line.max(1)},
             }}],
-            "partialFingerprints": {"trustcheck/v1": format!("{hash}:{occurrence}")},
+            "partialFingerprints": {
+                "trustcheck/v1": format!("{hash}:{occurrence}"),
+                // GitHub tracks an alert by this one alone.
+                "primaryLocationLineHash": format!("{}:{occurrence}", prefix(&hash, 16)),
+            },
         })
     };
-    let (rules, results): (Vec<Value>, Vec<Value>) =
-        (rules.map(describe).collect(), alerts.map(result).collect());
+    let (rules, results): (Vec<Value>, Vec<Value>) = (
+        rules.map(describe).collect(),
+        alerts.iter().map(result).collect(),
+    );
     let driver =
         json!({"name": "trustcheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let run = json!({"tool": {"driver": driver}, "results": results});
     super::json::render_bare(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+/// GitHub takes a score for a whole rule, and calls 7 or more high and 4 or more medium. The worst alert sets it.
+fn security_severity(rule: &str, alerts: &[Alert<'_>]) -> &'static str {
+    let has = |level: &str| alerts.iter().any(|it| it.rule == rule && it.level == level);
+    if has("error") {
+        "8.0"
+    } else if has("warning") {
+        "5.0"
+    } else {
+        "2.0"
+    }
 }
 
 /// Even in plain text, SARIF reads brackets as a link and braces as a placeholder.
