@@ -9,6 +9,7 @@
 
 mod named;
 mod names;
+mod short;
 mod table;
 mod value;
 
@@ -56,6 +57,8 @@ pub fn find(text: &str) -> Vec<Secret> {
             .or_else(|| key_block(text, start))
             .or_else(|| named_value(text, &previous, start))
             .or_else(|| login(text, &previous, start))
+            .or_else(|| short::pin(text, &previous, start..at))
+            .or_else(|| short::after_option(text, start..at))
             .or_else(|| vendor_token(text, start..at));
         previous = start..at;
         if let Some(secret) = found {
@@ -207,7 +210,7 @@ mod tests {
 
     #[test]
     fn texts_are_redacted_as_the_examples_in_the_table_say() {
-        for section in ["token", "named-value", "login"] {
+        for section in ["token", "named-value", "login", "pin", "password-option"] {
             for [examples, counter_examples] in table::examples(section) {
                 for example in examples {
                     let (before, rest) = example.split_once("<<").unwrap();

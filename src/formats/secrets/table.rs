@@ -22,6 +22,8 @@ pub struct Table {
     pub token: AnyRow,
     pub named_value: Vec<NamedValue>,
     pub login: Login,
+    pub pin: Pin,
+    pub password_option: Vec<PasswordOption>,
     pub placeholder: Row,
     pub code: Row,
 }
@@ -66,6 +68,21 @@ pub struct Lengths {
 #[derive(Deserialize)]
 pub struct Login {
     pub follows: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Pin {
+    pub name: Pattern,
+    pub separator: Pattern,
+}
+
+#[derive(Deserialize)]
+pub struct PasswordOption {
+    pub programs: Vec<String>,
+    pub option: String,
+    /// The password is part of the option's word, and the next word is something else.
+    #[serde(default)]
+    pub joined: bool,
 }
 
 /// A regular expression that must match a whole text.
