@@ -158,12 +158,26 @@ fn changed_capabilities<'a>(
     new: &'a Snapshot,
     path: &str,
 ) -> Vec<Change<&'a Capability>> {
+    // The earliest approvals kept no list of words.
+    let has_words = old
+        .manifest
+        .capabilities_of(path)
+        .iter()
+        .any(|found| !found.argv.is_empty());
     let identity = |snapshot: &'a Snapshot, found: &'a Capability| {
         let hash = snapshot
             .hidden_value_hashes
             .get(path)
             .and_then(|hashes| hashes.get(&found.name));
-        (found.kind, found.when, &found.name, &found.value, hash)
+        let words = has_words.then_some(&found.argv);
+        (
+            found.kind,
+            found.when,
+            &found.name,
+            &found.value,
+            words,
+            hash,
+        )
     };
     let only_in = |side: &'a Snapshot, other: &'a Snapshot| {
         let shared: HashSet<_> = other

@@ -25,7 +25,7 @@ pub fn loaded(
         // Loaders may read a line in several ways. The longest value that steers leaves out the least.
         let shown = readings.iter().filter(|found| is_shown(found));
         if let Some(found) = shown.max_by_key(|found| found.value.len()) {
-            let value = found.value.lines().next().unwrap_or_default();
+            let value = found.value.replace('\n', "\\n");
             return redact(&format!("{}={value}", found.name));
         }
         match readings.iter().find(|found| !found.is_name_private) {
@@ -51,22 +51,23 @@ pub fn sourced(
     redact: impl Fn(&str) -> String,
 ) -> String {
     let mut shell = Shell::default();
+    let mut shows_value = false;
     map_lines(text, |number, line| {
         let in_value = shell.quote.is_some();
-        let assigned = assignment(line).filter(|_| !in_value);
         let Some(code) = shell.data_in(line) else {
             return redact(line);
         };
-        let program = assigned.and_then(|(_, value)| {
-            value
-                .trim_start_matches(['"', '\''])
-                .split([' ', '"', '\''])
-                .next()
-        });
-        match assigned {
-            Some(_) if is_shown(number) || program.is_some_and(&is_run) => redact(code),
-            _ if in_value => HIDDEN.to_owned(),
-            _ => hide(line),
+        // A value that is shown may go on over several lines.
+        if !in_value {
+            shows_value =
+                assignment(code).is_some_and(|(_, value)| is_shown(number) || is_run(value));
+        }
+        if shows_value {
+            redact(code)
+        } else if in_value {
+            HIDDEN.to_owned()
+        } else {
+            hide(line)
         }
     })
 }
@@ -200,7 +201,12 @@ mod tests {
     const TEXT: &str = "# OLD=one\nURL=two\nKEY=\"three\nfour\"\nA=five touch marker\n";
 
     fn run_by_a_shell(text: &str) -> String {
-        sourced(text, |_| false, |word| word == "touch", str::to_owned)
+        sourced(
+            text,
+            |_| false,
+            |value| value.starts_with("'touch"),
+            str::to_owned,
+        )
     }
 
     #[test]

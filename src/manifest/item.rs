@@ -123,6 +123,7 @@ fn ability(sign: &Sign) -> Option<Ability> {
         Sign::Network => Some(Ability::Network),
         Sign::Installs => Some(Ability::Installs),
         Sign::ReadsVariable(name) => is_secret_name(name).then_some(Ability::Credentials),
+        Sign::RunsValue(_) | Sign::RunsVariable(_) => None,
         Sign::ReadsPrivateFile => Some(Ability::Credentials),
         Sign::WritesOutside => Some(Ability::WritesOutside),
         Sign::WritesAgentConfig => Some(Ability::WritesAgentConfig),

@@ -11,6 +11,7 @@ pub mod lock;
 mod redaction;
 pub mod text;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ pub use item::Item;
 
 use self::redaction::Redactor;
 use crate::detect::{self, Detail, Kind, Mode, When};
+use crate::formats::shim;
 use crate::graph::{Inventory, PinnedFile};
 use crate::rules::{self, Finding};
 use crate::tree::Skip;
@@ -187,7 +189,7 @@ impl Capability {
             file: found.file.clone(),
             line: found.line,
             name: redactor.redact(&found.file, &found.name),
-            value: redactor.redact(&found.file, &found.value),
+            value: redactor.value(found),
             argv: match &found.detail {
                 Detail::Launch { program, arguments } => redactor.words(
                     &found.file,
@@ -196,6 +198,23 @@ impl Capability {
                 _ => Vec::new(),
             },
         }
+    }
+
+    /// The value for a person to read. In a list of words, one that would not read as one word is quoted.
+    pub fn with_bounds(&self) -> Cow<'_, str> {
+        if self.argv.len() < 2 {
+            return Cow::Borrowed(&self.value);
+        }
+        let bounded = |word: &String| {
+            let is_plain =
+                !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || c == '\'');
+            if is_plain {
+                word.clone()
+            } else {
+                shim::quote(word)
+            }
+        };
+        Cow::Owned(self.argv.iter().map(bounded).collect::<Vec<_>>().join(" "))
     }
 
     /// Whether it only says that its file is there, as for a skill or a context file.

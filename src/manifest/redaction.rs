@@ -9,13 +9,16 @@ use crate::formats::dotenv::{self, Assignment};
 use crate::formats::secrets;
 use crate::graph::{Inventory, PinnedFile};
 use crate::rules::Finding;
+use crate::script::shell::Sign;
 use crate::tree::sha256;
 
 pub struct Redactor<'a> {
     inventory: &'a Inventory,
     /// Each file with each program, script or package that it starts. However much one looks like a credential, it is shown.
     programs: HashSet<(&'a str, &'a str)>,
-    /// The places of the variables whose values steer an agent, and so are shown even in an env file.
+    /// What any script runs that a variable or another file supplies.
+    run_values: HashSet<&'a str>,
+    /// The places of the variables whose values steer an agent or are run, and so are shown even in an env file.
     shown: HashSet<(&'a str, u32)>,
     /// The file, name and value of each of those. Loaders may find other, private ones on the same line.
     shown_values: HashSet<(&'a str, &'a str, &'a str)>,
@@ -51,26 +54,56 @@ impl<'a> Redactor<'a> {
                 programs.extend(name.map(|name| (file, name)));
             }
         }
-        let (mut shown, mut shown_values) = (HashSet::new(), HashSet::new());
-        for found in &inventory.capabilities {
-            if let Detail::Variable { value, .. } = &found.detail
-                && found.hidden_value().is_none()
-            {
-                shown.insert((found.file.as_str(), found.line));
-                shown_values.insert((found.file.as_str(), found.name.as_str(), value.as_str()));
-            }
-        }
-        Self {
+        let mut redactor = Self {
             inventory,
             programs,
-            shown,
-            shown_values,
+            run_values: run_values(inventory),
+            shown: HashSet::new(),
+            shown_values: HashSet::new(),
+        };
+        for found in &inventory.capabilities {
+            if let Detail::Variable { value, .. } = &found.detail
+                && (found.hidden_value().is_none() || redactor.is_run_value(value))
+            {
+                redactor.shown.insert((&found.file, found.line));
+                redactor
+                    .shown_values
+                    .insert((&found.file, &found.name, value));
+            }
+        }
+        redactor
+    }
+
+    /// Whether some script runs this value, or a command in it.
+    fn is_run_value(&self, value: &str) -> bool {
+        let value = value.trim().trim_matches(['"', '\'']);
+        let mut commands = value.split([';', '&', '|', '(', '`', '\n']);
+        let is_run = |command: &str| {
+            let mut words = command
+                .split_whitespace()
+                .skip_while(|word| word.contains('='));
+            words
+                .next()
+                .is_some_and(|program| self.run_values.contains(program))
+        };
+        self.run_values.contains(Sign::start_of_value(value)) || commands.any(is_run)
+    }
+
+    /// A capability's value as it is shown. A variable that is hidden as private is shown after all if it is run.
+    pub fn value(&self, found: &Capability) -> String {
+        match found
+            .hidden_value()
+            .filter(|value| self.is_run_value(value))
+        {
+            Some(value) => self.redact(&found.file, &format!("{} = {value}", found.name)),
+            None => self.redact(&found.file, &found.value),
         }
     }
 
     fn shows_value(&self, file: &str, found: &Assignment) -> bool {
         self.shown_values
             .contains(&(file, &found.name, &found.value))
+            || self.is_run_value(&found.value)
     }
 
     /// The values in an env file that stay hidden, as any loader reads them.
@@ -90,12 +123,13 @@ impl<'a> Redactor<'a> {
             self.programs.contains(&(file, word))
                 || self.programs.contains(&(file, &word.to_lowercase()))
         };
-        secret
-            .split(|c: char| c.is_whitespace() || ";&|<>()".contains(c))
-            .any(|word| {
-                !word.is_empty()
-                    && (is_program(word) || word.strip_prefix('-').is_some_and(is_program))
-            })
+        self.is_run_value(secret.trim_start_matches('-'))
+            || secret
+                .split(|c: char| c.is_whitespace() || ";&|<>()".contains(c))
+                .any(|word| {
+                    !word.is_empty()
+                        && (is_program(word) || word.strip_prefix('-').is_some_and(is_program))
+                })
     }
 
     fn capabilities(&self, file: &str) -> &'a [Capability] {
@@ -121,7 +155,15 @@ impl<'a> Redactor<'a> {
                     |found: &Capability| matches!(found.kind, Kind::Instructions | Kind::Skill);
                 match () {
                     () if file.is_script() => {
-                        env_text::sourced(text, is_shown, |word| self.is_run(path, word), redact)
+                        let is_run = |value: &str| {
+                            let first = value
+                                .trim_start_matches(['"', '\''])
+                                .split([' ', '"', '\''])
+                                .next();
+                            self.is_run_value(value)
+                                || first.is_some_and(|word| self.is_run(path, word))
+                        };
+                        env_text::sourced(text, is_shown, is_run, redact)
                     }
                     () if file.direct && capabilities.iter().any(is_prompt) => {
                         env_text::prompted(text, redact)
@@ -247,6 +289,26 @@ impl<'a> Redactor<'a> {
             }
         }
     }
+}
+
+fn run_values(inventory: &Inventory) -> HashSet<&str> {
+    let (mut values, mut names) = (HashSet::new(), HashSet::new());
+    for sign in inventory.items.iter().flat_map(|item| &item.signs) {
+        match sign {
+            Sign::RunsValue(value) => values.insert(value.as_str()),
+            Sign::RunsVariable(name) => names.insert(name),
+            _ => continue,
+        };
+    }
+    for found in &inventory.capabilities {
+        if let Detail::Variable { value, .. } = &found.detail
+            && names.contains(&found.name)
+        {
+            values.insert(Sign::start_of_value(value));
+        }
+    }
+    values.remove("");
+    values
 }
 
 /// By file and variable, the first 16 bits of the hash of each hidden value.

@@ -6,6 +6,7 @@
 use std::time::Instant;
 
 use super::review::{DIFF_TIME, LineDiff};
+use super::words;
 use super::words::{count, few};
 use super::{Fit, Line, Tone};
 use crate::detect::{Mode, label};
@@ -104,15 +105,12 @@ fn capability(change: Change<&Capability>) -> String {
         few(found.agents.iter(), 3),
     );
     let value = match change {
-        Change::Changed { old, new } if old.value != new.value => {
-            format!(
-                "  - was {}\n  - now {}\n",
-                code(&old.value),
-                code(&new.value)
-            )
+        Change::Changed { old, new } if (&old.value, &old.argv) != (&new.value, &new.argv) => {
+            let [old, new] = words::before_and_after(old, new);
+            format!("  - was {}\n  - now {}\n", code(&old), code(&new))
         }
         _ if found.is_whole_file() => String::new(),
-        _ => format!("  - {}\n", code(&found.value)),
+        _ => format!("  - {}\n", code(&found.with_bounds())),
     };
     format!(
         "- **{}** {kind} {name} ({when}; {agents}) in {place}\n{value}",
@@ -157,7 +155,7 @@ fn file(
         .iter()
         .any(Capability::is_whole_file);
     let block = (change.after().is_some() && (file.runs.is_some() || is_prompt))
-        .then(|| changed_lines(diff));
+        .then(|| changed_lines(&diff, &file.path));
     let block = block
         .filter(|block| block.len() <= *room)
         .unwrap_or_default();
@@ -165,22 +163,18 @@ fn file(
     text + &block
 }
 
-fn changed_lines(mut diff: LineDiff<'_>) -> String {
+fn changed_lines(diff: &LineDiff<'_>, file: &str) -> String {
     let total = diff.lines.len();
-    // What a file says now matters more than what it said.
-    diff.lines
-        .retain(|line| line.added || total <= CHANGED_LINES);
-    diff.lines.truncate(CHANGED_LINES);
+    let shown = diff.most_telling(file, CHANGED_LINES);
     let mark = |added: bool| if added { '+' } else { '-' };
-    let mut lines: String = diff
-        .lines
+    let mut lines: String = shown
         .iter()
         .map(|line| format!("  {} {}\n", mark(line.added), visible(line.text)))
         .collect();
-    if total > diff.lines.len() {
+    if total > shown.len() {
         lines.push_str(&format!(
             "  ... and {}\n",
-            count(total - diff.lines.len(), "more line")
+            count(total - shown.len(), "more line")
         ));
     }
     let fence = backticks(&lines, 3);

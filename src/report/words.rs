@@ -1,5 +1,7 @@
 //! Wording that several reports share.
 
+use std::borrow::Cow;
+
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -7,6 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::{Line, Tone};
 use crate::detect::{Severity, label};
+use crate::manifest::Capability;
 use crate::platform;
 use crate::tree::path;
 
@@ -89,4 +92,22 @@ pub fn unread_submodules<'a>(folders: impl Iterator<Item = &'a String>) -> Optio
             few(folders.iter(), 8)
         )
     })
+}
+
+/// The value without the `name = ` that its label already gives.
+pub fn value(capability: &Capability) -> Cow<'_, str> {
+    let rest = capability.value.strip_prefix(&capability.name);
+    match rest.and_then(|rest| rest.strip_prefix(" = ")) {
+        Some(value) if !capability.kind.runs_something() => Cow::Borrowed(value),
+        _ => capability.with_bounds(),
+    }
+}
+
+/// Two versions of a value. A command line and a list of words can read alike, and are then shown as lists.
+pub fn before_and_after<'a>(old: &'a Capability, new: &'a Capability) -> [Cow<'a, str>; 2] {
+    if value(old) == value(new) && old.argv != new.argv && !old.argv.is_empty() {
+        [old, new].map(|found| Cow::Owned(serde_json::json!(found.argv).to_string()))
+    } else {
+        [value(old), value(new)]
+    }
 }

@@ -180,6 +180,9 @@ impl Follower<'_> {
             if is_only_for_importers(summary, used, &reference) {
                 continue;
             }
+            if reference != used.reference {
+                self.note_run_values(origin, &reference);
+            }
             let quote = program
                 .embedded
                 .map_or_else(|| used.quote.clone(), |(_, holes)| holes.quote(&used.quote));
@@ -208,6 +211,38 @@ impl Follower<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Code or a module's name that a variable has supplied must not be redacted.
+    fn note_run_values(&mut self, origin: Origin<'_>, reference: &Ref) {
+        let mut values = Vec::new();
+        match reference {
+            Ref::Start(start) => {
+                values.extend(start.words.first());
+                let gives_code =
+                    |pair: &&[Value]| matches!(pair[0].as_text(), Some("-c" | "-e" | "-m"));
+                values.extend(
+                    start
+                        .words
+                        .windows(2)
+                        .filter(gives_code)
+                        .map(|pair| &pair[1]),
+                );
+            }
+            Ref::Code(_, value)
+            | Ref::Run(_, value)
+            | Ref::Module(value)
+            | Ref::Import(Import::Python { module: value, .. } | Import::JavaScript(value)) => {
+                values.push(value)
+            }
+            _ => {}
+        }
+        let effects = self.graph.nodes[origin.node]
+            .effects
+            .get_or_insert_default();
+        effects
+            .signs
+            .extend(values.into_iter().flat_map(Sign::of_run_value));
     }
 
     pub(super) fn observe(

@@ -60,7 +60,7 @@ fn capability_line(capability: &Capability) -> String {
     if capability.is_whole_file() {
         start
     } else {
-        format!("{start}  {}", rest_of_line(&capability.value))
+        format!("{start}  {}", rest_of_line(&capability.with_bounds()))
     }
 }
 

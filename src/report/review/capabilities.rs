@@ -1,5 +1,6 @@
 //! Capabilities as rows, with duplicates merged.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::line_diff::wrap_at_difference;
@@ -9,7 +10,7 @@ use crate::detect::{Kind, Severity, When};
 use crate::formats::secrets::HIDDEN;
 use crate::formats::text::prefix;
 use crate::manifest::{Capability, Change, Changes};
-use crate::report::words::{count, few};
+use crate::report::words::{before_and_after, count, few, value};
 use crate::report::{Fit, Line, Tone};
 
 /// Titles and shares, in the order of [`section_of`].
@@ -28,7 +29,7 @@ const WIDEST_LABEL: usize = 28;
 struct Merged<'a> {
     change: Change<&'a Capability>,
     /// Several only for the items of one list of approvals.
-    values: Vec<&'a str>,
+    values: Vec<Cow<'a, str>>,
     names: BTreeSet<&'a str>,
     files: BTreeSet<&'a str>,
     agents: BTreeSet<&'a str>,
@@ -75,7 +76,7 @@ fn section_of(capability: &Capability, is_first: bool) -> Option<usize> {
         (kind, When::Event) if kind.runs_something() => Some(1),
         (kind, When::OnUse) if kind.runs_something() => Some(2),
         _ if capability.is_whole_file() => None,
-        (Kind::Env, _) if is_first && matches!(value(capability), HIDDEN | "") => Some(SETTINGS),
+        (Kind::Env, _) if is_first && matches!(&*value(capability), HIDDEN | "") => Some(SETTINGS),
         (Kind::Endpoint | Kind::Env, _) => Some(3),
         (Kind::Approval, _) => Some(4),
         _ => Some(SETTINGS),
@@ -148,7 +149,7 @@ fn merge<'a>(
     let mut positions = HashMap::new();
     for list in changes.chunk_by(same_list) {
         let (change, found) = (list[0], list[0].latest());
-        let values: Vec<&str> = list.iter().map(|change| value(change.latest())).collect();
+        let values: Vec<Cow<'_, str>> = list.iter().map(|change| value(change.latest())).collect();
         // A command is the same under any event or server name; a setting is not.
         let name = Some(&found.name).filter(|_| !found.kind.runs_something());
         let key = (
@@ -191,17 +192,6 @@ fn merge<'a>(
     merged
 }
 
-/// The value without the `name = ` that its label already gives.
-fn value(capability: &Capability) -> &str {
-    let stripped = capability
-        .value
-        .strip_prefix(&capability.name)
-        .and_then(|rest| rest.strip_prefix(" = "));
-    stripped
-        .filter(|_| !capability.kind.runs_something())
-        .unwrap_or(&capability.value)
-}
-
 fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
     let leads: Vec<Line> = merged.iter().map(|row| lead(row, marked, room)).collect();
     let column = leads
@@ -228,10 +218,13 @@ fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
             indent: lead.width().min(column.max(12)),
         };
         match row.change {
-            Change::Changed { old, new } if old.value == new.value && old.when == new.when => {
+            Change::Changed { old, new }
+                if (&old.value, &old.argv, old.when) == (&new.value, &new.argv, new.when) =>
+            {
                 lines.extend(lead.wrap(Tone::Plain, "its hidden value changed", fit));
             }
             Change::Changed { old, new } => {
+                let [old, new] = before_and_after(old, new);
                 let (second, fit) = (
                     Line::indented(lead.width()),
                     Fit {
@@ -242,15 +235,15 @@ fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
                 lines.extend(wrap_at_difference(
                     lead.and(Tone::Dim, "was "),
                     Tone::Dim,
-                    value(old),
-                    value(new),
+                    &old,
+                    &new,
                     fit,
                 ));
                 lines.extend(wrap_at_difference(
                     second.and(Tone::Warn, "now "),
                     Tone::Plain,
-                    value(new),
-                    value(old),
+                    &new,
+                    &old,
                     fit,
                 ));
             }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::capabilities::is_minor;
-use super::line_diff::{ChangedLine, LineDiff, wrap_at_difference};
+use super::line_diff::{LineDiff, wrap_at_difference};
 use super::section::{Section, mark};
 use super::{Room, is_first};
 use crate::detect::{Kind, Mode};
@@ -13,6 +13,8 @@ use crate::report::{Fit, Line, Tone};
 
 /// Changed lines kept for all files together.
 const MOST_LINES: usize = 50_000;
+/// More files of a role are compared than fit on a screen, to find those in which code changed.
+const MOST_COMPARED: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -35,6 +37,8 @@ pub struct Compared<'a> {
     change: Change<&'a File>,
     role: Role,
     diff: Option<LineDiff<'a>>,
+    /// Such a file comes last, so that many of them cannot crowd out a change to code.
+    is_only_comments: bool,
 }
 
 /// Sorts the files, and compares the lines of as many as can be shown.
@@ -46,6 +50,7 @@ pub fn compare<'a>(changes: &Changes<'a>, room: Room, deadline: Instant) -> Vec<
             change: *change,
             role: role(changes, *change),
             diff: None,
+            is_only_comments: false,
         })
         .collect();
     compared.sort_by_key(|file| {
@@ -59,45 +64,26 @@ pub fn compare<'a>(changes: &Changes<'a>, room: Room, deadline: Instant) -> Vec<
     // A first review has no changes to show, but its details include what the commands run.
     let has_lines = |role: Role| !is_first(changes) || !room.is_brief && role == Role::Script;
     for (role, ..) in ROLES.into_iter().filter(|(role, ..)| has_lines(*role)) {
-        for file in compared
-            .iter_mut()
-            .filter(|file| file.role == role)
-            .take(room.rows)
-        {
+        let members = compared.iter_mut().filter(|file| file.role == role);
+        for file in members.take(room.rows.max(MOST_COMPARED)) {
             file.diff = changes
                 .texts(file.change)
                 .and_then(|(old, new)| LineDiff::new(old, new, deadline));
             if let Some(diff) = &mut file.diff {
+                file.is_only_comments = diff.changes_only_comments(&file.change.latest().path);
                 // What a file says now matters more than what it said.
                 let kept = if file.change.after().is_none() && room.is_brief {
                     0
                 } else {
                     room.changed_lines.min(lines_left)
                 };
-                keep_lines(diff, kept);
+                diff.lines = diff.most_telling(&file.change.latest().path, kept);
                 lines_left -= diff.lines.len();
             }
         }
     }
+    compared.sort_by_key(|file| file.is_only_comments && !is_first(changes));
     compared
-}
-
-/// Keeps at most `most` lines, dropping removed ones first so that they cannot crowd out an addition.
-fn keep_lines(diff: &mut LineDiff<'_>, most: usize) {
-    diff.lines = first_lines(diff, most).cloned().collect();
-}
-
-fn first_lines<'d, 'a>(
-    diff: &'d LineDiff<'a>,
-    most: usize,
-) -> impl Iterator<Item = &'d ChangedLine<'a>> {
-    let mut removals = most.saturating_sub(diff.added).max(most / 4);
-    let has_room = move |line: &&ChangedLine<'_>| {
-        let fits = line.added || removals > 0;
-        removals = removals.saturating_sub(usize::from(!line.added));
-        fits
-    };
-    diff.lines.iter().filter(has_room).take(most)
 }
 
 fn role(changes: &Changes<'_>, change: Change<&File>) -> Role {
@@ -267,7 +253,7 @@ fn row(file: &Compared<'_>, marked: bool, room: Room) -> Vec<Line> {
     }
     let Some(diff) = &file.diff else { return lines };
     let mut left_out = diff.added + diff.removed;
-    for line in first_lines(diff, room.changed_lines) {
+    for line in diff.most_telling(&file.change.latest().path, room.changed_lines) {
         let (tone, sign) = match (marked, line.added) {
             (false, _) => (Tone::Plain, ""),
             (true, true) => (Tone::Good, "+ "),

@@ -21,8 +21,18 @@ type Group<'a> = Vec<&'a Finding>;
 
 pub fn sections(changes: &Changes<'_>, room: Room) -> Vec<Section> {
     let is_high = |finding: &&Finding| finding.severity == Severity::High;
-    let (high, lesser): (Group<'_>, Group<'_>) =
+    let (high, mut lesser): (Group<'_>, Group<'_>) =
         changes.findings.iter().copied().partition(is_high);
+    // The rows of what is not fully pinned say the same as these, and name the place.
+    if room.is_brief {
+        let gaps = changes.items.iter().flat_map(|item| &item.gaps);
+        let open: HashSet<(&str, u32)> = gaps.map(|gap| (gap.file.as_str(), gap.line)).collect();
+        lesser.retain(|it| {
+            it.rule != "unpinned-reach"
+                || it.severity != Severity::Low
+                || !open.contains(&(&it.file, it.line))
+        });
+    }
     let earlier: Group<'_> = changes
         .earlier_findings
         .iter()

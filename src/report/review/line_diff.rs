@@ -1,9 +1,11 @@
 //! The lines in which two texts differ. Line ends are compared apart, so that a switch to CRLF buries no real change.
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use crate::reference::{Language, is_prose_name};
 use crate::report::{Fit, Line, Tone};
 
 /// A longer text is not compared.
@@ -68,6 +70,81 @@ impl<'a> LineDiff<'a> {
             lines,
             has_other_line_ends,
         })
+    }
+}
+
+/// How much a changed line says about what a file now does. The most comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    Added,
+    Removed,
+    /// It was only moved or indented.
+    Moved,
+    Comment,
+    Blank,
+}
+
+impl<'a> LineDiff<'a> {
+    /// At most `most` lines, in their order. Comments and moved lines cannot crowd out a line of code,
+    /// and removed lines cannot crowd out an addition.
+    pub fn most_telling(&self, file: &str, most: usize) -> Vec<ChangedLine<'a>> {
+        let weights = self.weights(file);
+        let mut chosen: Vec<usize> = (0..self.lines.len()).collect();
+        chosen.sort_by_key(|at| (weights[*at], !self.lines[*at].added));
+        // A guard that is taken out matters too, so removals keep a share.
+        let count = |weight: Weight| weights.iter().filter(|it| **it == weight).count();
+        let (added, share) = (count(Weight::Added), count(Weight::Removed).min(most / 4));
+        chosen.drain(added.min(most - share)..added);
+        chosen.truncate(most);
+        chosen.sort_unstable();
+        chosen.iter().map(|at| self.lines[*at].clone()).collect()
+    }
+
+    pub fn changes_only_comments(&self, file: &str) -> bool {
+        let weights = self.weights(file);
+        !weights.is_empty() && weights.iter().all(|weight| *weight >= Weight::Comment)
+    }
+
+    fn weights(&self, file: &str) -> Vec<Weight> {
+        let sides: HashSet<(bool, &str)> = self
+            .lines
+            .iter()
+            .map(|it| (it.added, it.text.trim()))
+            .collect();
+        let marks = comment_marks(file);
+        let weigh = |line: &ChangedLine<'_>| {
+            let text = line.text.trim();
+            let has_code_after = text
+                .split_once("*/")
+                .is_some_and(|(_, rest)| !rest.is_empty());
+            if text.is_empty() {
+                Weight::Blank
+            } else if marks.iter().any(|mark| text.starts_with(mark))
+                && !text.starts_with("#!")
+                && !has_code_after
+            {
+                Weight::Comment
+            } else if sides.contains(&(!line.added, text)) {
+                Weight::Moved
+            } else if line.added {
+                Weight::Added
+            } else {
+                Weight::Removed
+            }
+        };
+        self.lines.iter().map(weigh).collect()
+    }
+}
+
+/// How a line of comment starts in this file. To a model, prose has no comments.
+fn comment_marks(file: &str) -> &'static [&'static str] {
+    match Language::of_name(file) {
+        Some(Language::JavaScript) => &["//", "/*", "* ", "*/"],
+        Some(Language::Windows) => &["#", "::", "rem ", "REM "],
+        Some(Language::Other) => &["#", "//", "-- "],
+        None if is_prose_name(file) => &[],
+        None if file.ends_with(".json") || file.ends_with(".jsonc") => &["//"],
+        _ => &["#"],
     }
 }
 

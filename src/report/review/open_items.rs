@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use super::Room;
 use super::section::Section;
-use crate::detect::{Kind, When};
+use crate::detect::{Kind, Severity, When};
 use crate::formats::text::prefix;
 use crate::manifest::{Changes, Item};
 use crate::report::words::count;
 use crate::report::{Fit, Line, Tone};
+use crate::rules::Finding;
 
 /// The bytes of an item's name or command that fit in front of its reason.
 const LABEL_BYTES: usize = 48;
@@ -20,6 +21,9 @@ pub fn section(changes: &Changes<'_>, room: Room) -> Section {
         .copied()
         .filter(|item| !item.gaps.is_empty())
         .collect();
+    if room.is_brief {
+        drop_reported(&mut open, changes);
+    }
     open.sort_by_key(|item| {
         (
             !item.kind.runs_something(),
@@ -53,6 +57,30 @@ pub fn section(changes: &Changes<'_>, room: Room) -> Section {
             .collect(),
         total: groups.len(),
     }
+}
+
+/// A high finding on a download already says that the server's code runs. That is the one gap of `curl | sh`.
+fn drop_reported(open: &mut Vec<&Item>, changes: &Changes<'_>) {
+    let is_download =
+        |it: &&&Finding| it.rule == "download-and-run" && it.severity == Severity::High;
+    let downloads = changes.findings.iter().filter(is_download);
+    let mut gaps_at: HashMap<(&str, u32), usize> = downloads
+        .map(|it| ((it.file.as_str(), it.line), 0))
+        .collect();
+    for gap in open.iter().flat_map(|item| &item.gaps) {
+        gaps_at
+            .entry((&gap.file, gap.line))
+            .and_modify(|count| *count += 1);
+    }
+    let is_reported = |item: &Item| match item.gaps.as_slice() {
+        [only] => gaps_at.get(&(only.file.as_str(), only.line)) == Some(&1),
+        _ => false,
+    };
+    *open = open
+        .iter()
+        .copied()
+        .filter(|item| !is_reported(item))
+        .collect();
 }
 
 fn label(item: &Item) -> (&'static str, &str) {

@@ -31,6 +31,10 @@ pub enum Sign {
     Installs,
     /// It reads this variable from its environment.
     ReadsVariable(String),
+    /// It runs this text, which a variable or a file supplies, so redaction must not hide it.
+    RunsValue(String),
+    /// It runs what this variable holds, whoever sets it.
+    RunsVariable(String),
     ReadsPrivateFile,
     WritesOutside,
     WritesAgentConfig,

@@ -17,6 +17,7 @@ mod misreadings;
 mod packages;
 mod redaction;
 mod settings;
+mod what_runs;
 
 use serde_json::{Value, json};
 

@@ -73,6 +73,7 @@ impl Evaluator<'_> {
             return Ok(Output::default());
         };
         let program = self.filled(first)?;
+        self.note_run(&program);
         // If the first field is any number of words, the others may be its arguments.
         let is_spread = program.count == Count::Any
             && !program.value.has_piece(|it| matches!(it, Piece::Listed(_)));

@@ -1,6 +1,7 @@
 //! The walk through a script. This file has the state of the walk. `control` has the control flow,
 //! `words` expands words, `commands` starts programs, `nested` follows code that other code holds
 //! or sources, and `assignments` and `builtins` have the commands that change the shell itself.
+//! `supplied` notes the values that are run.
 
 mod assignments;
 mod builtins;
@@ -8,6 +9,7 @@ mod commands;
 mod control;
 mod nested;
 mod redirects;
+mod supplied;
 mod words;
 
 use std::collections::BTreeMap;
@@ -284,6 +286,7 @@ impl<'a> Evaluator<'a> {
 
     fn refer(&mut self, reference: Ref, word: &Field, arguments: &[Field]) -> Result<()> {
         self.surroundings.charge(STEP_COST)?;
+        self.note_run_by(&reference, word);
         let context = Rc::new(self.context(arguments)?);
         self.found.references.push(Reference {
             file: Rc::clone(&self.place.file),

@@ -62,6 +62,7 @@ impl Evaluator<'_> {
             )?;
         }
         let code = self.filled(&code.with_value(text))?;
+        self.note_run(&code);
         if !is_shell {
             self.refer(Ref::Code(language, code.value.clone()), &code, arguments)?;
             return Ok(Output::default());
@@ -96,6 +97,7 @@ impl Evaluator<'_> {
             output = self.source(&code.with_value(files), input)?;
         }
         let code = self.filled(&code.with_value(text))?;
+        self.note_run(&code);
         if language == Language::Windows {
             self.gap(Cause::SkimmedLanguage(Language::WINDOWS_NAME));
         }
