@@ -29,6 +29,8 @@ pub struct ChangedLine<'a> {
     pub text: &'a str,
     /// The line that it replaces or is replaced by.
     pub other: &'a str,
+    /// The other version has it too, in another place or with another indent.
+    is_moved: bool,
 }
 
 impl<'a> LineDiff<'a> {
@@ -59,9 +61,15 @@ impl<'a> LineDiff<'a> {
                     number: start + at + 1,
                     text,
                     other: others.get(at).copied().unwrap_or_default(),
+                    is_moved: false,
                 };
                 lines.extend(own.iter().enumerate().map(line));
             }
+        }
+        let sides: HashSet<(bool, &str)> =
+            lines.iter().map(|it| (it.added, it.text.trim())).collect();
+        for line in &mut lines {
+            line.is_moved = sides.contains(&(!line.added, line.text.trim()));
         }
         let added = lines.iter().filter(|line| line.added).count();
         Some(Self {
@@ -106,11 +114,6 @@ impl<'a> LineDiff<'a> {
     }
 
     fn weights(&self, file: &str) -> Vec<Weight> {
-        let sides: HashSet<(bool, &str)> = self
-            .lines
-            .iter()
-            .map(|it| (it.added, it.text.trim()))
-            .collect();
         let marks = comment_marks(file);
         let weigh = |line: &ChangedLine<'_>| {
             let text = line.text.trim();
@@ -124,7 +127,7 @@ impl<'a> LineDiff<'a> {
                 && !has_code_after
             {
                 Weight::Comment
-            } else if sides.contains(&(!line.added, text)) {
+            } else if line.is_moved {
                 Weight::Moved
             } else if line.added {
                 Weight::Added
