@@ -1,6 +1,8 @@
 //! One thing that a file tells an agent to do or to allow.
 
-use super::schema::Effect;
+use std::rc::Rc;
+
+use super::schema::{Effect, Matching};
 use super::vocabulary::{Kind, Severity, When};
 
 #[derive(Clone, Debug)]
@@ -13,6 +15,8 @@ pub struct Capability {
     pub name: String,
     pub value: String,
     pub detail: Detail,
+    /// For a hook, the pattern of the tools or calls that it is limited to.
+    pub matcher: Option<Rc<str>>,
 }
 
 /// What the rules need to know of a capability beyond its wording.
@@ -33,6 +37,8 @@ pub enum Detail {
     },
     /// A setting at a value that drops a safeguard.
     SafeguardOff(Severity),
+    /// A grant of the commands that fit these patterns, and how bad it is if they let any command run.
+    AllowsCommands(Vec<(String, Matching)>, Severity),
     /// A setting that sends the agent's own traffic to this address.
     Redirect(String, Severity),
     /// A plugin, image or document that is fetched by this name.
@@ -70,6 +76,7 @@ impl Detail {
     pub fn outweighs(&self, other: &Self) -> bool {
         let rank = |detail: &Self| match detail {
             Self::SafeguardOff(severity) | Self::Redirect(_, severity) => (0, Some(*severity)),
+            Self::AllowsCommands(_, severity) => (1, Some(*severity)),
             Self::None => (3, None),
             Self::Request { sends } if sends.is_empty() => (2, None),
             _ => (1, None),

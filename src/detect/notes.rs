@@ -1,6 +1,7 @@
 //! Collects the outcome while one file is read.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use super::capability::{Capability, Detail};
 use super::catalog::Catalog;
@@ -37,6 +38,8 @@ pub struct Notes<'a> {
     pub entry_nodes: HashMap<NodeId, usize>,
     /// The values that the agent may put in the place of a variable in this file, by its name.
     pub fillings: HashMap<String, Vec<String>>,
+    /// The matcher of the hooks that are being read.
+    pub matcher: Option<Rc<str>>,
     /// The entry to which what is found now belongs.
     current: usize,
     records: usize,
@@ -63,6 +66,7 @@ impl<'a> Notes<'a> {
             },
             entry_nodes: HashMap::new(),
             fillings: HashMap::new(),
+            matcher: None,
             current: 0,
             records: 0,
         }
@@ -145,6 +149,7 @@ impl<'a> Notes<'a> {
             name: heading.name.to_owned(),
             value,
             detail,
+            matcher: self.matcher.clone(),
         };
         // The graph counts all files together. This stops one file from taking the memory first.
         self.records += capability.weight();

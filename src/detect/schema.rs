@@ -216,6 +216,11 @@ pub struct Key {
     /// Values at which an approval drops a safeguard.
     #[serde(default)]
     pub off: Vec<String>,
+    /// An approval's values, or the keys of its map, are patterns of the commands that it allows.
+    pub commands: Option<Matching>,
+    /// The shell tools, if those patterns are written as `Tool(pattern)`.
+    #[serde(default)]
+    pub tools: Vec<String>,
     pub severity: Option<Severity>,
     /// Values at which an unrelated key is pinned after all.
     #[serde(default)]
@@ -230,6 +235,19 @@ pub struct Key {
     pub prefixes: BTreeMap<String, String>,
     /// The language of a server's code.
     pub language: Option<Language>,
+}
+
+/// How an agent holds a command line against a pattern that allows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Matching {
+    /// The whole line must fit, and `*` stands for any text.
+    Glob,
+    /// The line must start with these words.
+    Prefix,
+    Regex,
+    /// The same as a prefix, written as the arguments of a call in Starlark.
+    PrefixRule,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -27,23 +27,39 @@ pub fn calls<'a>(text: &'a str, function: &str) -> Vec<(u32, &'a str)> {
             found.push((lines.at(start), inside));
             break;
         }
-        let arguments = prefix(inside, arguments_length(inside));
+        let arguments = prefix(inside, length_within(inside, *b"()"));
         found.push((lines.at(start), arguments));
         at = text.len() - inside.len() + arguments.len();
     }
     found
 }
 
-fn arguments_length(text: &str) -> usize {
+/// What follows each `name =` in a call's arguments.
+pub fn keyword_values<'a>(arguments: &'a str, name: &str) -> Vec<&'a str> {
+    let after_names = arguments
+        .match_indices(name)
+        .map(|(at, _)| &arguments[at + name.len()..]);
+    let values = after_names.filter_map(|rest| rest.trim_start().strip_prefix('='));
+    values.map(str::trim_start).collect()
+}
+
+/// The list that `text` starts with, or nothing.
+pub fn leading_list(text: &str) -> &str {
+    match text.strip_prefix('[') {
+        Some(inside) => prefix(text, length_within(inside, *b"[]") + 2),
+        None => "",
+    }
+}
+
+/// The length up to the bracket that closes one which is already open.
+fn length_within(text: &str, [open, close]: [u8; 2]) -> usize {
     let mut depth = 0;
     let mut at = 0;
     while let Some(byte) = text.as_bytes().get(at) {
-        match byte {
-            b')' if depth == 0 => break,
-            b')' => depth -= 1,
-            b'(' => depth += 1,
-            _ => {}
+        if *byte == close && depth == 0 {
+            break;
         }
+        depth += i32::from(*byte == open) - i32::from(*byte == close);
         at += token_length(&text[at..]);
     }
     at

@@ -9,7 +9,7 @@ mod table;
 
 pub use arguments::{Ambiguous, Call, Part, parse};
 pub use schema::{Filter, Openness, Prints, Program, Registry, Role, Special};
-pub use table::{find, interpreter_language};
+pub use table::{find, interpreter_language, rows};
 
 /// The bare name of a program: no folder, no Windows extension, no version, lower case.
 pub fn program_name(word: &str) -> String {

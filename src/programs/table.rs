@@ -94,7 +94,6 @@ pub fn option_role(row: &Program, option: &str) -> Option<Role> {
     None
 }
 
-#[cfg(test)]
 pub fn rows() -> &'static [Program] {
     &TABLE.rows
 }

@@ -7,7 +7,7 @@ use super::paths::Loading;
 use crate::detect::notes::Heading;
 use crate::detect::{Kind, When};
 use crate::error::Result;
-use crate::formats::text::excerpt;
+use crate::formats::text::{excerpt, prefix};
 use crate::formats::{Node, Value, simplify_key};
 
 /// Events that fire before anything is typed, simplified.
@@ -65,6 +65,7 @@ const SETTINGS: [&str; 8] = [
     "patterns",
     "onfailure",
 ];
+const MATCHER_BYTES: usize = 1024;
 const ACTION_TYPES: [&str; 7] = [
     "command",
     "http",
@@ -110,7 +111,23 @@ impl Reading<'_, '_> {
         }
     }
 
+    /// A matcher holds for all that lies below it. An action's own `if` is narrower still.
     fn hook_map(&mut self, inherited: Option<&str>, node: &Node, when: Option<When>) -> Result<()> {
+        let outer = self.notes.matcher.clone();
+        if let Some(matcher) = node.get_text("if").or(node.get_text("matcher")) {
+            self.notes.matcher = Some(prefix(matcher, MATCHER_BYTES).into());
+        }
+        self.hook_keys(inherited, node, when)?;
+        self.notes.matcher = outer;
+        Ok(())
+    }
+
+    fn hook_keys(
+        &mut self,
+        inherited: Option<&str>,
+        node: &Node,
+        when: Option<When>,
+    ) -> Result<()> {
         let typed = node.get("type").filter(|kind| {
             inherited.is_none()
                 && !kind

@@ -174,12 +174,7 @@ impl<'a> Reading<'_, 'a> {
             Shape::Endpoint => self.leaves(name, node, &mut |reading, name, leaf| {
                 reading.endpoint(name, leaf, key.severity)
             }),
-            // `off` is about the key's own value. What a map below it holds needs a route of its own.
-            Shape::Approval if node.is_map() => {
-                self.leaves(name, node, &mut |reading, name, leaf| {
-                    reading.setting(Kind::Approval, name, leaf, Detail::None)
-                })
-            }
+            Shape::Approval if node.is_map() => self.approval_map(name, node, key),
             Shape::Approval => self.leaves(name, node, &mut |reading, name, leaf| {
                 reading.approval(name, leaf, key)
             }),

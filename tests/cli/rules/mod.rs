@@ -7,6 +7,7 @@ mod false_alarms;
 #[cfg(unix)]
 mod gcloud_server;
 mod git;
+mod grants;
 mod hidden_text;
 #[cfg(unix)]
 mod hook_managers;

@@ -1,3 +1,8 @@
+mod choices;
+mod grants;
+mod hooks;
+mod patterns;
+
 use super::support::wording::{Frame, Tally, framed};
 use super::support::{has_option, invocations, known_variables, option_values};
 use super::{Finding, Rule};
@@ -10,8 +15,10 @@ pub const RULE: Rule = Rule {
     id: "safeguard-off",
     summary: "The repository turns off approvals, a sandbox or one of your own guards",
     explanation: "With these off, any text that the model reads can become a command on your machine. A grant for \
-        one named command is listed as an approval and is no finding. Commands that start a second agent without \
-        approvals, or that answer for you in trustcheck, count too.",
+        one named command is listed as an approval and is no finding. A grant of an interpreter or a wrapper, such as \
+        `node`, `sh -c`, `env` or `npx`, is a grant of everything, and so is a hook that answers \"allow\" without \
+        a condition. Tools that run a command only through a rare option, such as `git`, `find` and `sed`, are left \
+        alone. Commands that start a second agent without approvals, or that answer for you in trustcheck, count too.",
     severities: &[
         (
             Severity::High,
@@ -19,9 +26,13 @@ pub const RULE: Rule = Rule {
         ),
         (
             Severity::Medium,
-            "edits run without a question, or a sandbox, a hook or a certificate check is off",
+            "edits run without a question; a tool with a subcommand that runs anything, such as `npm` or `docker`, is \
+            granted whole; or a sandbox, a hook or a certificate check is off",
         ),
-        (Severity::Low, "a sandbox is chosen or loosened"),
+        (
+            Severity::Low,
+            "a sandbox is chosen or loosened, or a skill may run any command while it is in use",
+        ),
     ],
     remedy: "Remove the setting, or keep it in your own config for the projects that need it.",
     check,
@@ -35,6 +46,14 @@ const NO_QUESTIONS: Frame = (
     ", which lets the agent act on your machine without asking",
 );
 const WEAKER: Frame = ("sets", ", which weakens a safeguard that you may rely on");
+const ANY_COMMAND: Frame = (
+    "sets",
+    ", through which the agent can run any command without asking",
+);
+const ALWAYS_ALLOWS: Frame = (
+    "has the hook",
+    ", which always answers \"allow\", so the agent acts without asking",
+);
 const SECOND_AGENT: Frame = (
     "starts",
     ", an agent with its approvals or its sandbox turned off",
@@ -60,6 +79,17 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
             WEAKER
         };
         tally.add(&found.file, found.line, severity, frame, &found.value);
+    }
+    for found in &inventory.capabilities {
+        if let Detail::AllowsCommands(patterns, of_everything) = &found.detail
+            && let Some(severity) = grants::judge(patterns, *of_everything)
+        {
+            tally.add(&found.file, found.line, severity, ANY_COMMAND, &found.value);
+        }
+    }
+    for (hook, severity) in hooks::always_allowing(inventory) {
+        let subject = format!("{}: {}", hook.name, hook.value);
+        tally.add(&hook.file, hook.line, severity, ALWAYS_ALLOWS, &subject);
     }
     for (_, invocation) in invocations(inventory) {
         let mut add = |severity: Severity, frame: Frame, words: &str| {
