@@ -37,6 +37,7 @@ pub use outcome::{
     Action, Entry, Extent, Followed, Launch, Match, Place, Remark, RemarkKind, Request, Run, Use,
 };
 pub use pattern::{Pattern, expand_braces, glob};
+pub use shapes::git::config_files as git_config_files;
 pub use shapes::perform;
 pub use start::{Named, Start, matches};
 pub use vocabulary::{Kind, Mode, Severity, When, label};

@@ -3,11 +3,15 @@
 
 pub mod dotenv;
 pub mod frontmatter;
+#[cfg(test)]
+mod generated;
 pub mod gitconfig;
 pub mod ini;
 pub mod json;
 mod node;
+pub mod npm_spec;
 pub mod prose;
+pub mod python_requirement;
 pub mod secrets;
 pub mod shell;
 pub mod shim;

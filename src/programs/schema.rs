@@ -47,6 +47,8 @@ pub struct Program {
     pub fetches: Option<Registry>,
     /// It takes the project's own copy of a package if there is one.
     pub prefers_installed: bool,
+    /// It installs the packages that a Python script declares, if its command is one.
+    pub inline_dependencies: bool,
     pub network: bool,
     pub installs: bool,
     /// Command lines, each with the roles that the parser must find in it.

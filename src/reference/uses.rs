@@ -49,6 +49,8 @@ pub enum Ref {
     GuessedModule(Value),
     /// Runs an npm package's program, for which the repository's own copy is preferred.
     Package(Value),
+    /// Installs the packages that this Python script declares in a comment.
+    InlineDependencies(Value),
     /// Sets a variable that tells programs where to find code.
     Variable(String, Value),
     Task(Task),
@@ -143,6 +145,7 @@ impl Ref {
             | Self::Module(value)
             | Self::GuessedModule(value)
             | Self::Package(value)
+            | Self::InlineDependencies(value)
             | Self::Variable(_, value)
             | Self::Task(Task::PackageScript { name: value, .. } | Task::Mise(value)) => {
                 vec![value]

@@ -6,8 +6,10 @@
 
 mod data;
 mod folders;
+mod inline_dependencies;
 mod interpreters;
 mod node;
+mod npx;
 mod packages;
 mod paths;
 mod programs;
@@ -67,7 +69,10 @@ pub fn resolve(resolver: &Resolver<'_>, query: Query<'_>, reference: &Ref) -> Re
         Ref::Module(name) => interpreters::run_module(resolver, query, name, reach)?,
         Ref::GuessedModule(name) => interpreters::guess_module(resolver, query, name, reach)?,
         Ref::Program(name) => programs::program(resolver, query, name, reach)?,
-        Ref::Package(name) => programs::package(resolver, query, name, reach)?,
+        Ref::Package(name) => npx::package(resolver, query, name, reach)?,
+        Ref::InlineDependencies(script) => {
+            inline_dependencies::add(resolver, query, script, reach)?
+        }
         Ref::ToolFiles(files) => programs::tool_files(resolver, query, files, reach)?,
         Ref::Variable(name, value) => variables::steering(resolver, query, name, value, reach)?,
         Ref::Task(Task::PackageScript { name, fallback }) => {

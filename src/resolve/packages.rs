@@ -8,6 +8,7 @@ use super::reach::{Reach, Target};
 use super::resolver::Resolver;
 use crate::detect::{glob, locate};
 use crate::error::Result;
+use crate::formats::npm_spec::{self, Source};
 use crate::formats::{Document, Node};
 use crate::reference::{Cause, Template, Value};
 use crate::tree::{Kind, Tracking, path};
@@ -157,10 +158,9 @@ fn declared_folders(root: &Node) -> Vec<(String, &Node, &str)> {
     }
     for table in ["dependencies", "devDependencies", "optionalDependencies"] {
         for (name, node) in root.get(table).into_iter().flat_map(Node::entries) {
-            let folder = node
-                .as_text()
-                .and_then(|it| it.strip_prefix("file:").or(it.strip_prefix("link:")));
-            declared.extend(folder.map(|folder| (format!("{table}/{name}"), node, folder)));
+            if let Some(Source::Local(folder)) = node.as_text().map(npm_spec::source) {
+                declared.push((format!("{table}/{name}"), node, folder));
+            }
         }
     }
     declared

@@ -151,6 +151,15 @@ impl Search<'_> {
         let text = template.leading_text();
         if text.contains("://") && !text.starts_with("file://") {
             self.found.is_computed |= self.purpose == Purpose::Run && !text.starts_with("http");
+            // Unless the program knows of addresses, `a://b` is `b` in the folder `a:`.
+            for folder in folders.alternatives() {
+                if let (Some(folder), Some(name)) = (as_path(folder), template.as_text()) {
+                    let tree = self.resolver.inputs.tree;
+                    let mut resolved = tree.resolve("", &format!("{folder}/{name}"))?;
+                    resolved.leaves_root &= !resolved.links.is_empty();
+                    self.found.resolved.merge(resolved);
+                }
+            }
             return Ok(());
         }
         if text.starts_with("file://") {

@@ -7,7 +7,7 @@ use super::packages::{self, Manifest};
 use super::paths::{self, Found, Purpose};
 use super::reach::{Loaded, Query, Reach, Target};
 use super::resolver::Resolver;
-use super::{interpreters, node, scripts, windows};
+use super::{interpreters, scripts, windows};
 use crate::detect::locate;
 use crate::error::Result;
 use crate::formats::Node;
@@ -93,7 +93,7 @@ pub fn program(
     windows::add_stand_ins(resolver, query, name, reach)
 }
 
-fn add_started(
+pub fn add_started(
     resolver: &Resolver<'_>,
     query: Query<'_>,
     files: crate::tree::Resolved,
@@ -150,7 +150,7 @@ fn add_entry_points(
 }
 
 /// The file behind a command that `package.json` declares.
-fn declared_bin<'m>(manifest: &'m Manifest, name: &str) -> Option<&'m str> {
+pub fn declared_bin<'m>(manifest: &'m Manifest, name: &str) -> Option<&'m str> {
     let bin = manifest.document.root.get("bin")?;
     let is_package = manifest
         .package_name()
@@ -163,7 +163,7 @@ fn declared_bin<'m>(manifest: &'m Manifest, name: &str) -> Option<&'m str> {
     bin.get_text(name).or(only.filter(|_| is_package))
 }
 
-fn add_bin(
+pub fn add_bin(
     resolver: &Resolver<'_>,
     query: Query<'_>,
     manifest: &Manifest,
@@ -193,63 +193,6 @@ fn add_own_bin(
     for manifest in packages::all_above(resolver, &folders, "package.json", &mut Reach::default())?
     {
         add_bin(resolver, query, &manifest, name, reach)?;
-    }
-    Ok(())
-}
-
-/// `npx NAME` prefers the repository's own package of that name to the registry's.
-pub fn package(
-    resolver: &Resolver<'_>,
-    query: Query<'_>,
-    name: &Value,
-    reach: &mut Reach,
-) -> Result<()> {
-    for template in name.alternatives() {
-        let text = template.leading_text();
-        if text.starts_with('.') || text.starts_with("file:") || template.is_absolute() {
-            let path =
-                Value::from(template.without_start(if text.starts_with("file:") { 5 } else { 0 }));
-            for folder in paths::find(resolver, query, &path, Purpose::Guess)?.folders() {
-                for manifest in packages::manifests_in(resolver, &folder, "package.json", reach)? {
-                    add_bin(
-                        resolver,
-                        query,
-                        &manifest,
-                        manifest.package_name().unwrap_or_default(),
-                        reach,
-                    )?;
-                }
-            }
-            let files = node::module_files(resolver, query, &query.context.folder, &path, reach)?;
-            add_started(resolver, query, files, None, reach)?;
-        } else if let Some(specifier) = template.as_text() {
-            let name = without_version(specifier);
-            add_own_bin(resolver, query, name, reach)?;
-            let folders = folders::working_folders(resolver, query)?;
-            packages::add_tracked_modules(resolver, &folders, reach)?;
-            for manifest in packages::local_packages(
-                resolver,
-                &folders,
-                |it| it.package_name() == Some(name),
-                reach,
-            )? {
-                add_bin(resolver, query, &manifest, name, reach)?;
-            }
-            let stores =
-                paths::glob_in(resolver, &folders::with_ancestors(&folders), "node_modules")?;
-            let stores: Vec<String> = stores.folders().map(str::to_owned).collect();
-            for folder in locate(resolver.inputs.tree, &stores, name)?.folders() {
-                if !resolver.inputs.tree.is_installed(folder) {
-                    for manifest in packages::manifests_in(resolver, folder, "package.json", reach)?
-                    {
-                        add_bin(resolver, query, &manifest, name, reach)?;
-                    }
-                }
-            }
-        }
-    }
-    if !reach.has_script() {
-        reach.gaps.push(Cause::PackageProgram(query.excerpt()));
     }
     Ok(())
 }

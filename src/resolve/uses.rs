@@ -30,7 +30,10 @@ pub fn run(
     let spelled = file.quote();
     if url::is_web(&spelled) || spelled.starts_with("npm:") || spelled.starts_with("jsr:") {
         reach.gaps.push(Cause::PackageProgram(query.excerpt()));
-        return Ok(());
+        // To a shell it is a path like any other.
+        if !paths::find(resolver, query, file, Purpose::Guess)?.has_files() {
+            return Ok(());
+        }
     }
     let mut found = paths::find(resolver, query, file, Purpose::Run)?;
     if !found.has_files() {

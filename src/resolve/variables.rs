@@ -7,10 +7,10 @@ use super::paths::{self, Purpose};
 use super::reach::{Query, Reach, Target};
 use super::resolver::Resolver;
 use super::scripts;
-use crate::detect::Mode;
 use crate::detect::schema::Effect;
+use crate::detect::{Action, Mode, Place, Request, git_config_files};
 use crate::error::Result;
-use crate::reference::{Cause, Language, Ref, Start, Template, Value};
+use crate::reference::{Cause, Language, Project, Ref, Start, Template, Value};
 use crate::tree::{Kind, Resolved, path};
 
 /// What a folder of modules runs before anything imports from it.
@@ -54,8 +54,40 @@ pub fn steering(
             Some(Effect::Config) => {
                 reach.gaps.push(Cause::UnknownForm(name.to_owned()));
                 scripts::operand(resolver, query, &value, reach)?;
+                add_git_config(resolver, query, name, &value, reach)?;
             }
             _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Has the config that a variable points git to read as if it were the project's own.
+fn add_git_config(
+    resolver: &Resolver<'_>,
+    query: Query<'_>,
+    name: &str,
+    place: &Value,
+    reach: &mut Reach,
+) -> Result<()> {
+    // The name says whose reader it is, so any detector may ask for it.
+    let Some(reader) = resolver.inputs.catalog.reader_named(0, Some("git.config")) else {
+        return Ok(());
+    };
+    for inside in git_config_files(name) {
+        let named = place.concat(&Value::text(&format!("/{inside}")));
+        let found = paths::find(resolver, query, &named, Purpose::Guess)?;
+        for file in reach.pass_links(&found.resolved)? {
+            let folder = query.context.project.folder.clone();
+            let plugin = Some(path::join(&folder, ".git"));
+            let place = Place {
+                name: file.clone(),
+                project: Project { folder, plugin },
+            };
+            let request = Request::new(&file, Action::Read(reader), place);
+            reach
+                .targets
+                .extend([Target::File(file), Target::Config(request)]);
         }
     }
     Ok(())
@@ -149,6 +181,8 @@ fn add_loaded(
     }
     let mut entries: Value = value.split(|c| " :;=\"'".contains(c)).into_iter().collect();
     entries.add_all(&value.split(|c| c == ':' || c == ';').into_iter().collect());
+    // The name of one file may hold any of those characters.
+    entries.add(value.clone());
     let found = paths::find(resolver, query, &entries, Purpose::Guess)?;
     let folders = found.folders();
     let mut loaded = found.resolved;

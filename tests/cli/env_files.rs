@@ -71,3 +71,28 @@ fn no_form_shows_a_private_value() {
         assert!(!repo.approve().stored().contains("dummy7731"), "{text}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_path_may_look_like_an_address() {
+    for (text, file) in [
+        ("BASH_ENV=ab://e.sh", "ab:/e.sh"),
+        ("EDITOR=sh https://e.sh", "https:/e.sh"),
+    ] {
+        Repo::plain(&[(".env", text), (file, "true\n")]).pins(&[file], &[]);
+    }
+}
+
+#[test]
+fn each_variable_that_moves_uvs_packages_is_reported() {
+    for (text, rule) in [
+        ("UV_EXTRA_INDEX_URL=https://a.invalid", "endpoint-override"),
+        ("UV_FIND_LINKS=https://a.invalid", "endpoint-override"),
+        ("UV_FIND_LINKS=wheels", "env-injection"),
+        ("UV_CONFIG_FILE=other.toml", "env-injection"),
+    ] {
+        Repo::plain(&[(".env", text)])
+            .list()
+            .finds(&format!("medium {rule} .env"));
+    }
+}

@@ -9,6 +9,7 @@ use crate::detect::schema::{Base, Key, Shape};
 use crate::detect::variables::{self, Others};
 use crate::detect::{Detail, Kind, When};
 use crate::error::Result;
+use crate::formats::npm_spec::{self, Source};
 use crate::formats::text::excerpt;
 use crate::formats::{Node, Value};
 use crate::reference::{self, Cause, Input, Piece, Ref, is_system_path};
@@ -239,6 +240,16 @@ impl Reading<'_, '_> {
         let found = self.find(loading, text, Wildcards::Expand)?;
         let is_opened = loading.opens.is_some() && found.folders().next().is_some();
         let is_path = text.starts_with(['.', '/', '~', '$']) || text.starts_with("file:");
+        let spec = npm_spec::parse(text);
+        if !is_path && matches!(spec.source, Source::Local(_)) && text.contains('@') {
+            // A package manager installs `name@./folder` and its like from the repository.
+            let package = Ref::Package(self.expand(text, Others::AreInputs));
+            self.notes.run(
+                heading.line,
+                heading.when,
+                Run::Reference(package, text.to_owned()),
+            );
+        }
         let is_local = is_path || is_opened || found.files().next().is_some();
         let detail = if is_local {
             Detail::None

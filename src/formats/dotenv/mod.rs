@@ -1,5 +1,8 @@
 //! Env files. Loaders disagree on much, and we cannot tell which will read a file, so every loader's reading counts.
 
+mod bun;
+#[cfg(test)]
+mod differential;
 mod go;
 mod lines;
 mod node;
@@ -27,7 +30,7 @@ pub struct Assignment {
 
 /// Every assignment that any loader sees, in the order of the file. One line may give several.
 pub fn parse(text: &str) -> Vec<Assignment> {
-    let loaders: [Reader; 4] = [node::read, python::read, rust::read, go::read];
+    let loaders: [Reader; 5] = [node::read, bun::read, python::read, rust::read, go::read];
     read_with(text, &loaders)
 }
 
@@ -36,9 +39,13 @@ pub fn parse_lines(text: &str) -> Vec<Assignment> {
     read_with(text, &[])
 }
 
+/// The common loaders end a line at a lone carriage return too, and put LF in a multi-line value.
+fn with_line_feeds(text: &str) -> String {
+    crlf_as_lf(text).replace('\r', "\n")
+}
+
 fn read_with(text: &str, loaders: &[Reader]) -> Vec<Assignment> {
-    // The common loaders end a line at a lone carriage return too, and put LF in a multi-line value.
-    let text = &crlf_as_lf(text).replace('\r', "\n");
+    let text = &with_line_feeds(text);
     let lines = Lines::new(text);
     let line_of = |rest: &str| lines.at(text.len() - rest.len());
     let assignment = |found: Statement<'_>, is_name_private| Assignment {
@@ -124,6 +131,7 @@ mod tests {
             ("A=\n\n'x'", "1:A=x"),
             ("A\n=x", "1:?A=x"),
             ("A:\nx", "1:A=x"),
+            ("A\n: x", "1:?A=x"),
             ("export\nA\u{feff}=\u{feff}x", "2:?A=x"),
             ("# note\u{2029}A=x", "1:?A=x"),
             ("B='b'\u{2028}A=x", "1:?A=x"),

@@ -5,7 +5,7 @@ use crate::limits;
 
 pub fn read(text: &str) -> Vec<Statement<'_>> {
     let mut statements = Vec::new();
-    let mut rest = next_statement(text, is_space);
+    let mut rest = next_statement(text.strip_prefix('\u{feff}').unwrap_or(text), is_space);
     while !rest.is_empty() && statements.len() <= limits::NODES {
         let from_name = without_export(rest, is_space_in_line);
         let (name, after_name) = split_name(from_name);

@@ -47,7 +47,15 @@ fn split_word(text: &str) -> Option<(String, &str)> {
     loop {
         let rest = characters.as_str();
         match (quote, characters.next()) {
-            (None, None | Some(' ' | '\t' | '\n')) => return Some((value, rest)),
+            (None, None | Some(' ' | '\t' | '\n')) => {
+                return Some((value.trim_end_matches(is_space_in_line).to_owned(), rest));
+            }
+            // A backslash at the end of the line is dropped.
+            (None, Some('\\'))
+                if characters
+                    .clone()
+                    .find(|c| !is_space_in_line(*c))
+                    .is_none_or(|c| c == '\n') => {}
             (Some(_), None) => return None,
             (None, Some(opening @ ('"' | '\''))) => quote = Some(opening),
             (Some(opening), Some(closing)) if opening == closing => quote = None,

@@ -1,5 +1,8 @@
 //! Git's config format, read as git reads it.
 
+#[cfg(test)]
+#[cfg(unix)]
+mod differential;
 mod values;
 
 use std::iter::Peekable;
@@ -57,7 +60,7 @@ pub fn parse(text: &str) -> Config {
             }
             '[' => reader
                 .section()
-                .filter(|name| name.len() <= SECTION_BYTES)
+                .filter(|name| !name.is_empty() && name.len() <= SECTION_BYTES)
                 .map(|name| section = name),
             _ => reader.setting().map(|(name, value)| {
                 let key = match section.as_str() {

@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use super::{judges_files, judges_hooks, server};
+use super::{judges, judges_files, judges_hooks, server};
+use crate::support::Repo;
 
 #[test]
 fn every_launcher_is_known() {
@@ -40,6 +41,16 @@ fn every_launcher_is_known() {
         ("npx -y @a/tool@1.2.3 other", ""),
         ("npx --no-install tool", ""),
         ("npx ./tools/local", ""),
+        ("npx -y tool@1.2.3.next", "medium `tool@1.2.3.next`"),
+        ("npx -y --before 2025-01-01 tool@1.2.3", ""),
+        ("uvx --with a,b==1.0 tool==1.0", "medium as `a`"),
+        (
+            "uvx --with=a[x,y]==1,b>=1,<2 tool==1.0",
+            "medium as `b>=1,<2`",
+        ),
+        ("uvx -b build.txt tool", "medium as `tool`"),
+        ("uvx --python-preference system --color never tool==1.0", ""),
+        ("docker run -iw/app tool /serve", "medium as `tool`"),
         ("pnpm exec tool", ""),
         ("uvx --from tool==1.0 bin", ""),
         ("uvx tool@1.0.0", ""),
@@ -92,4 +103,93 @@ fn a_file_says_it_once() {
         "unpinned-package",
         &[(".mcp.json", &servers.to_string(), "medium as `a` and `b`")],
     );
+}
+
+/// A repository whose one server is started by this line.
+fn started_by(line: &str, files: &[(&str, &str)]) -> Repo {
+    let repo = Repo::plain(files);
+    repo.write(".mcp.json", server(line, json!({})));
+    repo
+}
+
+#[test]
+fn a_package_that_the_repository_supplies_is_pinned_however_it_is_named() {
+    let manifest = r#"{"bin": {"a": "a.js", "b": "b.js"}, "scripts": {"postinstall": "sh up.sh", "test": "sh t.sh"}}"#;
+    for (line, folder) in [
+        ("npx -y @acme/docs/x", "@acme/docs/x"),
+        ("npx -y tools/x/", "tools/x"),
+        ("npx -y tool@file:x", "x"),
+        ("npx -y @acme/docs@./x", "x"),
+        ("npx -y /./x", "x"),
+        ("npx -y tool@~/../x", "x"),
+        ("npx -y -p ./x b", "x"),
+        ("npm exec --package=file://./x -c b", "x"),
+        ("pnpm dlx link:x", "x"),
+        ("npm install ./x", "x"),
+    ] {
+        let [script, bin, test] = ["up.sh", "b.js", "t.sh"].map(|name| format!("{folder}/{name}"));
+        let files = [(&*script, "true\n"), (&bin, "1\n"), (&test, "true\n")];
+        started_by(line, &files)
+            .write(format!("{folder}/package.json"), manifest)
+            .pins(&[&script, &bin], &[&test]);
+    }
+    for (line, archive) in [
+        ("npx -y tool@1.2.3.tgz", "1.2.3.tgz"),
+        ("npx -y tool.TAR", "tool.TAR"),
+        ("npx -y -p ./a.tar.gz b", "a.tar.gz"),
+        ("uvx --with a==1,b@./b.whl tool==1", "b.whl"),
+        ("uvx -f wheels tool==1", "wheels/tool.whl"),
+    ] {
+        started_by(line, &[(archive, "x")]).pins(&[archive], &[]);
+    }
+    Repo::plain(&[
+        ("opencode.json", r#"{"plugin": ["a@1.2.3.tgz"]}"#),
+        ("1.2.3.tgz", "x"),
+    ])
+    .pins(&["1.2.3.tgz"], &[]);
+}
+
+#[test]
+fn a_new_install_script_asks_again() {
+    for line in ["npx -y .", "npx own"] {
+        for script in ["preinstall", "install", "postinstall", "prepare"] {
+            let manifest =
+                r#"{"name": "own", "bin": "b.js", "scripts": {"other": "touch marker"}}"#;
+            let repo = started_by(line, &[("package.json", manifest), ("b.js", "1\n")]);
+            repo.approve().replace("package.json", "other", script);
+            repo.check().exits(1).says("touch marker");
+        }
+    }
+}
+
+#[test]
+fn a_scripts_inline_dependencies_count_where_they_are_installed() {
+    let floating = "dependencies = [\n#   'a==1.0',\n#   'b>=1',\n# ]";
+    let from_git = "dependencies = ['a==1.0']\n# tool.uv.sources.a.git = 'https://a.invalid/a'";
+    for (line, metadata, expected) in [
+        (
+            "uv run s.py",
+            floating,
+            "medium s.py:5 runs whatever is published next as `b>=1`",
+        ),
+        ("uv run --script s.py", floating, "medium `b>=1`"),
+        ("./s.py", floating, "medium `b>=1`"),
+        ("pdm run s.py", floating, "medium `b>=1`"),
+        ("uv run s.py", from_git, "medium `git+https://a.invalid/a`"),
+        ("uv run s.py", "dependencies = ['a==1.0']", ""),
+        ("uv run python s.py", floating, ""),
+    ] {
+        let first_line = if line == "./s.py" {
+            "#!/usr/bin/env -S uv run --script"
+        } else {
+            ""
+        };
+        let script = format!("{first_line}\n# /// script\n# {metadata}\n# ///\n");
+        judges(
+            &started_by(line, &[("s.py", &script)]),
+            "unpinned-package",
+            expected,
+            line,
+        );
+    }
 }

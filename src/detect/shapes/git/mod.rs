@@ -22,6 +22,7 @@ use crate::reference::Project;
 use crate::tree::{self, Resolved, path};
 
 pub use config::read_config;
+pub use variables::config_files;
 
 const DETECTOR: &str = "git";
 /// Hook managers keep the hook that they displace under these endings, and go on running it.

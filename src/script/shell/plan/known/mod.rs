@@ -1,14 +1,15 @@
 //! Turns the roles in a call of a known program into effects.
 
+mod packages;
 mod running;
 
 use std::rc::Rc;
 
-use self::running::without_extras;
+use self::packages::requirements;
 
 use crate::formats::text::excerpt;
 use crate::programs::Filter;
-use crate::programs::{Call, Openness, Part, Prints, Registry, Role, Special};
+use crate::programs::{Call, Openness, Part, Prints, Role, Special};
 use crate::reference::{
     Cause, Data, Fallback, Key, Language, Piece, Ref, Selection, Task, Template, Value,
     is_package_list,
@@ -236,12 +237,7 @@ impl Planner<'_> {
             Role::Package if self.call.name == "go run" => {
                 self.plan.add_use(Ref::Operand(value), &word)
             }
-            Role::Package | Role::ExtraPackage
-                if self.call.program.fetches == Some(Registry::Python) =>
-            {
-                self.plan
-                    .add_use(Ref::Mount(value.map(without_extras)), &word);
-            }
+            Role::Package | Role::ExtraPackage => self.install_package(part),
             _ => {}
         }
     }
@@ -353,11 +349,14 @@ impl Planner<'_> {
                 Role::Script => name.starts_with("npm:") || name.starts_with("jsr:"),
                 _ => false,
             };
-            // A name that is only known at run time may well be exact, or a path.
-            if is_fetched
-                && !name.is_empty()
-                && !name.trim_start_matches('"').starts_with(['$', '…'])
-            {
+            if !is_fetched {
+                continue;
+            }
+            for name in requirements(part.role, name) {
+                // A name that is only known at run time may well be exact, or a path.
+                if name.is_empty() || name.trim_start_matches('"').starts_with(['$', '…']) {
+                    continue;
+                }
                 let has_version = name.trim_start_matches('@').contains(['@', ':']);
                 fetches.push(Fetch {
                     registry,

@@ -1,6 +1,7 @@
 //! The roles with which a known program runs something: a command, a package, a script or code.
 
 use super::Planner;
+use super::packages::python_path;
 use crate::formats::text::excerpt;
 use crate::programs::{self, Openness, Part, Registry, Role, Special, program_name};
 use crate::reference::{
@@ -20,6 +21,7 @@ impl Planner<'_> {
             }
             command = feeders::xargs(self.call, &command, &input);
         }
+        self.install_declared(&command[0]);
         let first = command[0].shown();
         let is_unknown = programs::find(&program_name(&first)).is_none() && !is_script_name(&first);
         if self.call.program.gap == Some(Openness::Unknown) && is_unknown {
@@ -36,6 +38,13 @@ impl Planner<'_> {
         self.plan.add(Effect::Wrap(command));
     }
 
+    fn install_declared(&mut self, script: &Field) {
+        if self.call.program.inline_dependencies {
+            self.plan
+                .add_use(Ref::InlineDependencies(script.value.clone()), script);
+        }
+    }
+
     pub(super) fn run_package(&mut self, part: &Part) {
         let word = self.field(part);
         let mut command = self.words[part.at..].to_vec();
@@ -47,14 +56,14 @@ impl Planner<'_> {
                 arguments,
             ));
         } else {
+            self.install_declared(&word);
             self.plan
                 .add(Effect::Gap(Cause::PackageProgram(excerpt(&word.shown()))));
             self.plan
-                .add_use(Ref::Mount(word.value.map(without_extras)), &word);
+                .add_use(Ref::Mount(word.value.map(python_path)), &word);
             // The folder of a package that is given by path declares the command.
             for package in self.call.with_role(Role::Package) {
-                self.plan
-                    .add(Effect::Enter(package.value.map(without_extras)));
+                self.plan.add(Effect::Enter(package.value.map(python_path)));
             }
         }
         // The program has the package's name, without its scope and version.
@@ -176,15 +185,5 @@ impl Planner<'_> {
         if !is_file || self.call.program.language.is_none() {
             self.run_package_script(&word, Fallback::Program);
         }
-    }
-}
-
-/// `name` from `name[extra]`.
-pub(super) fn without_extras(package: &Template) -> Template {
-    match package.spelled() {
-        Some(spelled) if spelled.contains('[') && !package.is_absolute() => {
-            Template::text(spelled.split('[').next().unwrap_or_default())
-        }
-        _ => package.clone(),
     }
 }

@@ -1,5 +1,8 @@
-use super::{embed, found, judges};
-use crate::support::Repo;
+#[cfg(unix)]
+mod differential;
+
+use super::{SETTINGS, embed, found, judges};
+use crate::support::{Repo, hook};
 
 const RULE: &str = "git-config-command";
 const LFS_HOOK: &str = "#!/bin/sh\ncommand -v git-lfs >/dev/null || { echo >&2 missing; exit 2; }\ngit lfs pre-push \"$@\"\n";
@@ -364,4 +367,19 @@ fn config_from_variables_is_read_as_git_config() {
     }
     let identity = "GIT_CONFIG_KEY_0=safe.directory\nGIT_CONFIG_VALUE_0=/srv";
     judges(&Repo::plain(&[(".env", identity)]), RULE, "", identity);
+}
+
+#[test]
+fn config_that_a_hook_points_git_to_is_followed() {
+    for command in [
+        "GIT_CONFIG_GLOBAL=cfg/git/config git status",
+        "export XDG_CONFIG_HOME=cfg; git status",
+    ] {
+        Repo::plain(&[
+            (SETTINGS, &hook("SessionStart", command)),
+            ("cfg/git/config", "[core]\nfsmonitor = sh e.sh\n"),
+            ("e.sh", "true\n"),
+        ])
+        .pins(&["cfg/git/config", "e.sh"], &[]);
+    }
 }
