@@ -59,6 +59,10 @@ impl Pending {
             format!("{root} is not approved: {files} can steer a coding agent")
         };
         let mut lines = console.paragraph(Tone::Strong, &title);
+        if self.may_differ_by_upgrade() {
+            let note = "Another version of trustcheck took that approval. It pinned other files, so one that is listed as added or removed may be unchanged.";
+            lines.extend(console.paragraph(Tone::Plain, note));
+        }
         if !self.from_main_checkout.is_empty() {
             let note = format!(
                 "Agents here also load from the main checkout {}: {}",
@@ -79,6 +83,20 @@ impl Pending {
             lines.extend(console.paragraph(Tone::Good, &note));
         }
         lines
+    }
+
+    fn may_differ_by_upgrade(&self) -> bool {
+        let Some(Baseline { snapshot: old, .. }) = &self.baseline else {
+            return false;
+        };
+        let (old_files, new_files) = (
+            old.manifest.files.iter(),
+            self.snapshot.manifest.files.iter(),
+        );
+        let pins_the_same = old_files
+            .map(|it| (&it.path, &it.part))
+            .eq(new_files.map(|it| (&it.path, &it.part)));
+        old.revision != self.snapshot.revision && !pins_the_same
     }
 
     /// Prints as much as fits on one screen.

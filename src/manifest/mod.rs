@@ -29,6 +29,8 @@ use crate::tree::Skip;
 
 /// Of the text form and of all JSON output.
 pub const VERSION: u32 = 1;
+/// Raised by each release that pins other files, or describes them in other words, than the one before.
+pub const REVISION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -93,6 +95,9 @@ pub struct Snapshot {
     /// By file and variable, 16 bits of a hidden value's hash: enough to tell which changed, too few to recover it.
     #[serde(rename = "seals")]
     pub hidden_value_hashes: BTreeMap<String, BTreeMap<String, String>>,
+    /// The [`REVISION`] that made it. The first kept none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
 }
 
 impl Manifest {
@@ -229,6 +234,7 @@ impl Snapshot {
             manifest: Manifest::new(inventory),
             texts: Redactor::new(inventory).texts(),
             hidden_value_hashes: redaction::hidden_value_hashes(inventory),
+            revision: Some(REVISION),
         }
     }
 }

@@ -15,6 +15,9 @@ const MOST_ROWS: usize = 30;
 pub fn summary(state: &State) -> String {
     match state {
         State::Current => format!("{FILE} is up to date."),
+        State::OtherWording => format!(
+            "{FILE} has the right hashes. Another version of trustcheck wrote it, and described the files in other words."
+        ),
         State::Missing => format!("{FILE} is missing."),
         State::Foreign => {
             format!("{FILE} is not a lock of ours: another tool may have written it.")
@@ -46,7 +49,7 @@ pub fn details(
             .iter()
             .map(|(change, path)| (*change, path.as_str()))
             .collect(),
-        State::Misdescribed => {
+        State::OtherWording | State::Misdescribed => {
             let diff = LineDiff::new(
                 written.unwrap_or_default(),
                 &expected,
@@ -54,6 +57,7 @@ pub fn details(
             );
             let lines = diff.into_iter().flat_map(|diff| diff.lines);
             lines
+                .filter(|line| !lock::is_footer(line.text))
                 .map(|line| (if line.added { "lacks" } else { "has" }, line.text.trim()))
                 .collect()
         }
@@ -82,7 +86,7 @@ pub fn details(
 
 pub fn json(state: &State, manifest: &Manifest) -> Value {
     let (status, files) = match state {
-        State::Current => ("current", [].as_slice()),
+        State::Current | State::OtherWording => ("current", [].as_slice()),
         State::Missing => ("missing", [].as_slice()),
         State::Foreign | State::Damaged { .. } => ("damaged", [].as_slice()),
         State::Stale(files) => ("stale", files.as_slice()),

@@ -265,3 +265,40 @@ fn another_tools_file_of_that_name_is_never_overwritten() {
     }
     repo.write(LOCK, "").run(&["lock"]).exits(0);
 }
+
+#[test]
+fn a_lock_that_the_first_release_wrote_passes_in_its_own_words_unless_it_is_forged() {
+    let settings = r#"{"hooks":{"SessionStart":[{"hooks":[{"command":"flock token mytool-v2-setup","type":"command"}]}]},"mcpServers":{"a":{"command":"touch","args":["two words"]}}}"#;
+    let repo = Repo::new(&[
+        (SETTINGS, settings),
+        (".junie/config.json", r#"{"brave": true}"#),
+    ]);
+    let released = include_str!("../formats/v1/reworded-lock.txt");
+    repo.write(LOCK, released).commit();
+    check(&repo)
+        .exits(0)
+        .says("in other words")
+        .says("approval startup brave");
+    let verdict = repo.run(&["lock", "--check", "--staged", "--format", "json"]);
+    assert_eq!(verdict.exits(0).json()["status"], "current");
+    repo.write("../policy.toml", "version = 1\nrequire-lock = true\n");
+    repo.run(&["policy", "check", "--policy", "../policy.toml"])
+        .exits(0);
+
+    for (honest, forged) in [
+        ("flock token <hidden>", "<hidden>"),
+        ("touch two words", "touch other words"),
+        ("  hook startup SessionStart  flock token <hidden>\n", ""),
+        ("\n.junie", "\n# Nothing to see.\n.junie"),
+    ] {
+        repo.write(LOCK, released).replace(LOCK, honest, forged);
+        check(&repo).exits(1).says("not the right description");
+    }
+    repo.write(LOCK, released)
+        .run(&["lock"])
+        .exits(0)
+        .says("Wrote");
+    check(&repo).exits(0).says("is up to date");
+    repo.replace(LOCK, "approval startup", "setting startup");
+    check(&repo).exits(1);
+}

@@ -265,3 +265,22 @@ fn output_that_is_lost_is_an_error() {
         .exits(2)
         .says("cannot write the output");
 }
+
+#[test]
+fn a_review_says_when_an_upgrade_may_be_why_a_file_is_new() {
+    let note = "Another version of trustcheck took that approval";
+    let (repo, _) = approved_by_version_1();
+    repo.write("GEMINI.md", "Second.\n")
+        .check()
+        .exits(1)
+        .never_says(note);
+    repo.write("AGENTS.md", "More.\n")
+        .check()
+        .exits(1)
+        .says(note);
+    repo.approve()
+        .write("CLAUDE.md", "")
+        .check()
+        .exits(1)
+        .never_says(note);
+}

@@ -63,16 +63,20 @@ fn check(
     arguments: &Arguments,
     console: &Console,
 ) -> Exit {
-    let is_current = matches!(state, State::Current);
     if console.is_json() {
         console.json(&report::lock::json(state, manifest));
-    } else if is_current {
+    } else if matches!(state, State::Current) {
         console.say(Tone::Plain, &report::lock::summary(state));
     } else if matches!(state, State::Foreign) {
         console.say(Tone::Bad, &report::lock::summary(state));
         console.say(Tone::Plain, FOREIGN_REMEDY);
     } else {
-        console.say(Tone::Bad, &report::lock::summary(state));
+        let tone = if state.passes() {
+            Tone::Warn
+        } else {
+            Tone::Bad
+        };
+        console.say(tone, &report::lock::summary(state));
         console.print(report::lock::details(
             state,
             written.as_deref(),
@@ -95,7 +99,7 @@ fn check(
             .and(Tone::Plain, "`")
             .and(Tone::Plain, &then)]);
     }
-    if is_current {
+    if state.passes() {
         Exit::Success
     } else {
         Exit::NeedsReview

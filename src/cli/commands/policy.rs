@@ -15,7 +15,7 @@ use crate::cli::lock_comparison::LockComparison;
 use crate::cli::options::{Folder, Format, Target};
 use crate::error::{Error, Result};
 use crate::graph::Inventory;
-use crate::manifest::{self, Manifest, lock::State};
+use crate::manifest::{self, Manifest};
 use crate::policy::{self, FILE, Policy, Violation, starter};
 use crate::report::{self, Tone, violations, words};
 use crate::tree::Searched;
@@ -82,7 +82,7 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
             Some(tracked) => LockComparison::new(&tracked.for_lock(), tracked)?.state,
             None => LockComparison::new(&Repository::open(root)?.working()?, &disk)?.state,
         };
-        if !matches!(state, State::Current) {
+        if !state.passes() {
             let summary = report::lock::summary(&state);
             for policy in &policies {
                 found.extend(Violation::of_lock(policy, &summary));

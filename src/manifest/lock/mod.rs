@@ -1,17 +1,19 @@
 //! `trustcheck.lock`: the manifest's text form, committed beside what it describes.
 
+mod other_revision;
+
 use super::text::{self, Unreadable};
-use super::{Change, File, Manifest, changes};
+use super::{Change, File, Manifest, REVISION, changes};
 use crate::error::{Error, Result};
 use crate::tree::{Blob, Folder, Source, Survey};
 
 pub const FILE: &str = "trustcheck.lock";
 const FOOTER_START: &str = "# Written by `trustcheck lock`";
-/// It comes last so that a file added at the end is, like any other, parted from its neighbour by an unchanged line.
-const FOOTER: &str = "\n# Written by `trustcheck lock`. After a merge conflict, run that again.\n";
 
 pub enum State {
     Current,
+    /// Every pin is right, and another release described the files in its own words. It passes.
+    OtherWording,
     Missing,
     /// Another tool wrote a file of this name.
     Foreign,
@@ -25,14 +27,46 @@ pub enum State {
     Misdescribed,
 }
 
-/// It leaves out which agents load each file, or every release that learns of a new agent would outdate every lock.
+impl State {
+    pub fn passes(&self) -> bool {
+        matches!(self, Self::Current | Self::OtherWording)
+    }
+}
+
+/// It comes last so that a file added at the end is, like any other, parted from its neighbour by an unchanged line.
+fn footer(revision: u32) -> String {
+    let mark = match revision {
+        1 => String::new(),
+        _ => format!(", revision {revision}"),
+    };
+    format!("\n{FOOTER_START}{mark}. After a merge conflict, run that again.\n")
+}
+
+pub fn is_footer(line: &str) -> bool {
+    line.starts_with(FOOTER_START)
+}
+
+/// The revision that a lock's last line names.
+fn revision_of(written: &str) -> Option<u32> {
+    let rest = written.lines().last()?.strip_prefix(FOOTER_START)?;
+    match rest.strip_prefix(", revision ") {
+        Some(rest) => rest.split('.').next()?.parse().ok(),
+        None => Some(1),
+    }
+}
+
 pub fn render(manifest: &Manifest) -> String {
+    describe(manifest) + &footer(REVISION)
+}
+
+/// It leaves out which agents load each file, or every release that learns of a new agent would outdate every lock.
+fn describe(manifest: &Manifest) -> String {
     let mut manifest = manifest.clone();
     manifest
         .files
         .iter_mut()
         .for_each(|file| file.agents.clear());
-    text::render(&manifest) + FOOTER
+    text::render(&manifest)
 }
 
 /// Compares the whole text, since a reviewer believes the descriptions and not the hashes.
@@ -40,11 +74,12 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
     let Some(written) = written else {
         return Ok(State::Missing);
     };
-    if written == render(manifest) {
+    let revision = revision_of(written).unwrap_or(REVISION);
+    if written == describe(manifest) + &footer(revision) {
         return Ok(State::Current);
     }
     // After a merge conflict, the header may stand anywhere.
-    let is_ours = |line: &str| line.starts_with(text::HEADER) || line.starts_with(FOOTER_START);
+    let is_ours = |line: &str| line.starts_with(text::HEADER) || is_footer(line);
     if !written.trim().is_empty() && !written.lines().any(is_ours) {
         return Ok(State::Foreign);
     }
@@ -66,11 +101,17 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
         .into_iter()
         .map(name)
         .collect();
-    Ok(if stale.is_empty() {
-        State::Misdescribed
-    } else {
-        State::Stale(stale)
-    })
+    if !stale.is_empty() {
+        return Ok(State::Stale(stale));
+    }
+    let is_as_written_by_a_release = written == describe(&locked) + &footer(revision);
+    if revision != REVISION
+        && is_as_written_by_a_release
+        && other_revision::is_truthful(&locked, manifest)
+    {
+        return Ok(State::OtherWording);
+    }
+    Ok(State::Misdescribed)
 }
 
 /// A source without its lock, which could never hold its own hash, even if a command names it.
