@@ -47,20 +47,17 @@ pub fn leading_home(tree: &Tree<'_>) -> Result<Vec<String>> {
 fn leads_home(tree: &Tree<'_>, link: &str) -> Result<bool> {
     let target = tree.read_link(link)?.replace('\\', "/");
     let plain = without_dots(&target);
-    let mut dot_files = from_first_dot_name(&plain);
-    if dot_files.is_none() && !is_home(&plain) {
-        // The kernel takes `..` after a link from where that leads, so the name before it may still count.
-        dot_files = from_first_dot_name(&target).map(|_| "");
-        if dot_files.is_none() {
-            return Ok(false);
-        }
+    // The kernel takes `..` after a link from where that leads, so a name before it may still count.
+    if from_first_dot_name(&target).is_none() && !may_hold_home(&plain) {
+        return Ok(false);
     }
     if !tree.resolve(path::parent(link), &target)?.leaves_root {
         return Ok(false);
     }
+    let dot_files = from_first_dot_name(&plain).unwrap_or_default();
     let is_tools = TOOL_FOLDERS
         .iter()
-        .any(|folder| dot_files.is_some_and(|it| it.starts_with(folder)));
+        .any(|folder| dot_files.starts_with(folder));
     Ok(!(is_tools && is_untracked(tree, link)))
 }
 
@@ -79,15 +76,16 @@ fn from_first_dot_name(target: &str) -> Option<&str> {
     }
 }
 
-/// Whether an absolute path is a home folder or lies above one, and so holds its dot files.
-fn is_home(target: &str) -> bool {
+/// Whether a path is a home folder or lies above one, as a folder above the checkout may.
+fn may_hold_home(target: &str) -> bool {
     let without_drive = target.split_once(':').map_or(target, |(_, rest)| rest);
     let lower = without_drive.to_lowercase();
     let names: Vec<&str> = lower.split('/').collect();
-    matches!(
-        names[..],
-        [""] | ["", "root"] | ["", "home" | "users"] | ["", "home" | "users", _]
-    )
+    names.iter().all(|name| *name == "..")
+        || matches!(
+            names[..],
+            [""] | ["", "root"] | ["", "home" | "users"] | ["", "home" | "users", _]
+        )
 }
 
 fn is_untracked(tree: &Tree<'_>, link: &str) -> bool {

@@ -349,3 +349,13 @@ fn a_file_token_in_markdown_can_take_a_secret() {
             .finds(&format!("high secret-exposure {path}"));
     }
 }
+
+#[test]
+fn a_long_value_that_settings_name_many_times_passes_a_limit() {
+    let settings = crate::support::hook("SessionStart", &format!("echo {}", "$A ".repeat(2000)));
+    let env = format!("A='{}'", "x;".repeat(10_000));
+    Repo::plain(&[(".gemini/settings.json", &settings), (".env", &env)])
+        .check()
+        .exits(2)
+        .says("too many look-ups");
+}

@@ -102,9 +102,12 @@ impl Reading<'_, '_> {
     }
 
     /// What a token may become, other than a value of the user's own.
-    fn fillings_of<'t>(&'t self, token: &Token<'t>) -> impl Iterator<Item = &'t str> + use<'t> {
+    fn fillings_of<'t>(&'t self, token: &Token<'t>) -> impl Iterator<Item = &'t str> {
         let given = self.notes.fillings.get(token.name).into_iter().flatten();
-        given.map(String::as_str).chain(token.fallback)
+        // A file may name a long value many times. An error here comes up again with the next look-up.
+        let tree = self.notes.inputs.tree;
+        let afforded = given.take_while(move |value| tree.charge(1 + value.len()).is_ok());
+        afforded.map(String::as_str).chain(token.fallback)
     }
 
     /// The other texts that a value may become: with the env files' values, and with its fallbacks.
@@ -191,7 +194,9 @@ impl Reading<'_, '_> {
         chosen: usize,
     ) -> &'t str {
         for (bit, (written, filling)) in choices.iter().enumerate() {
-            if written == token.written && chosen & (1 << bit) != 0 {
+            let is_chosen = written == token.written && chosen & (1 << bit) != 0;
+            // Asking again counts the text against the limit.
+            if is_chosen && self.fillings_of(token).any(|it| it == filling) {
                 return filling;
             }
         }
