@@ -33,32 +33,41 @@ pub fn leading_home(tree: &Tree<'_>) -> Result<Vec<String>> {
                 continue;
             }
             let found = path::join(&folder, name);
-            if kind == Kind::Link && leads_home(tree, &found)? {
-                links.push(found);
-            } else if kind == Kind::Folder && !tree.skipped.contains_key(&found) {
+            if kind == Kind::Link {
+                let target = tree.read_link(&found)?.replace('\\', "/");
+                if leads_home(tree, &folder, &target)? {
+                    links.push((found, target));
+                }
+            } else if !tree.skipped.contains_key(&found) {
                 folders.push(found);
             }
         }
     }
+    if links.iter().any(|(_, target)| is_tools(target))
+        && let Tracking::Only(tracked) = tree.tracking("")
+    {
+        links.retain(|(link, target)| {
+            !is_tools(target) || tracked.contains(&path::fold_parts(link))
+        });
+    }
     links.sort();
-    Ok(links)
+    Ok(links.into_iter().map(|(link, _)| link).collect())
 }
 
-fn leads_home(tree: &Tree<'_>, link: &str) -> Result<bool> {
-    let target = tree.read_link(link)?.replace('\\', "/");
-    let plain = without_dots(&target);
+fn leads_home(tree: &Tree<'_>, folder: &str, target: &str) -> Result<bool> {
     // The kernel takes `..` after a link from where that leads, so a name before it may still count.
-    if from_first_dot_name(&target).is_none() && !may_hold_home(&plain) {
+    if from_first_dot_name(target).is_none() && !may_hold_home(&without_dots(target)) {
         return Ok(false);
     }
-    if !tree.resolve(path::parent(link), &target)?.leaves_root {
-        return Ok(false);
-    }
+    Ok(tree.resolve(folder, target)?.leaves_root)
+}
+
+fn is_tools(target: &str) -> bool {
+    let plain = without_dots(target);
     let dot_files = from_first_dot_name(&plain).unwrap_or_default();
-    let is_tools = TOOL_FOLDERS
+    TOOL_FOLDERS
         .iter()
-        .any(|folder| dot_files.starts_with(folder));
-    Ok(!(is_tools && is_untracked(tree, link)))
+        .any(|folder| dot_files.starts_with(folder))
 }
 
 /// The end of a path, from its first name that starts with a dot.
@@ -86,11 +95,4 @@ fn may_hold_home(target: &str) -> bool {
             names[..],
             [""] | ["", "root"] | ["", "home" | "users"] | ["", "home" | "users", _]
         )
-}
-
-fn is_untracked(tree: &Tree<'_>, link: &str) -> bool {
-    match tree.tracking(path::parent(link)) {
-        Tracking::Only(tracked) => !tracked.contains(&path::fold_parts(link)),
-        Tracking::All | Tracking::Unknown => false,
-    }
 }

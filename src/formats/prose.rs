@@ -154,9 +154,11 @@ fn at_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
 fn label_imports(text: &str) -> Vec<(usize, Mark<'_>)> {
     let mut found = Vec::new();
     for (at, rest) in after(text, "@[") {
-        let Some((_, target)) = prefix(rest, 2048).split_once("](") else {
+        let near = prefix(rest, 2048).as_bytes();
+        let Some(end) = memchr::memmem::find(near, b"](") else {
             continue;
         };
+        let target = &rest[end + 2..];
         let whole = until(target, |c| c == ')' || LINE_ENDS.contains(&c)).trim();
         let bare = match whole.strip_prefix('<') {
             Some(enclosed) => until(enclosed, |c| c == '>'),

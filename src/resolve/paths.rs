@@ -68,6 +68,12 @@ impl Found {
         self.resolved.folders().map(str::to_owned).collect()
     }
 
+    /// The folder of each path that was asked for.
+    pub fn spelled_folders(&self) -> impl Iterator<Item = &str> {
+        let paths = self.spelled.iter();
+        paths.filter_map(|path| Some(path.rsplit_once(['/', '\\'])?.0))
+    }
+
     /// Says what is left open if these files are run.
     pub fn add_run_gaps(&self, query: Query<'_>, reach: &mut Reach) {
         reach.runs.extend(self.spelled.iter().cloned());

@@ -250,15 +250,14 @@ pub fn environments(resolver: &Resolver<'_>, folders: &[String]) -> Result<Vec<S
 
 /// A program in a virtual environment loads whatever is installed there, its `.pth` files first.
 /// A commit lacks the environment, so its usual names count too.
-pub fn note_environment(
+pub fn note_environment<'p>(
     resolver: &Resolver<'_>,
     query: Query<'_>,
-    program: &Found,
+    program_folders: impl Iterator<Item = &'p str>,
     reach: &mut Reach,
 ) -> Result<()> {
-    for spelled in &program.spelled {
-        let spelled = spelled.replace('\\', "/");
-        let programs = path::parent(&spelled);
+    for programs in program_folders {
+        let programs = &programs.replace('\\', "/");
         if !matches!(path::fold(path::name(programs)).as_ref(), "bin" | "scripts") {
             continue;
         }

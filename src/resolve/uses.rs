@@ -43,7 +43,7 @@ pub fn run(
         python::add_cached_forms(resolver, &mut found.resolved)?;
     }
     found.add_run_gaps(query, reach);
-    python::note_environment(resolver, query, &found, reach)?;
+    python::note_environment(resolver, query, found.spelled_folders(), reach)?;
     if language.is_none() {
         windows::add_with_endings(resolver, query, &query.context.folder, file, reach)?;
     }
@@ -119,7 +119,7 @@ pub fn source(
 ) -> Result<()> {
     let found = find_sourced(resolver, query, file)?;
     found.add_run_gaps(query, reach);
-    python::note_environment(resolver, query, &found, reach)?;
+    python::note_environment(resolver, query, found.spelled_folders(), reach)?;
     for file in reach.pass_links(&found.resolved)? {
         if resolver.inputs.tree.is_installed(&file) {
             reach.gaps.push(Cause::PackageProgram(query.excerpt()));

@@ -6,7 +6,7 @@ use super::folders;
 use super::paths::{self, Purpose};
 use super::reach::{Query, Reach, Target};
 use super::resolver::Resolver;
-use super::scripts;
+use super::{python, scripts};
 use crate::detect::schema::Effect;
 use crate::detect::{Action, Mode, Place, Request, git_config_files};
 use crate::error::Result;
@@ -126,6 +126,12 @@ fn add_programs(
         reach.gaps.push(Cause::ComputedCode(query.excerpt()));
     }
     let found = paths::find(resolver, query, entries, Purpose::Guess)?;
+    python::note_environment(
+        resolver,
+        query,
+        found.spelled.iter().map(String::as_str),
+        reach,
+    )?;
     let folders: Vec<String> = found
         .folders()
         .into_iter()

@@ -132,7 +132,7 @@ fn nearest_repository<'f>(root: &Path, folder: &'f str) -> Option<&'f str> {
             .symlink_metadata()
             .is_ok()
     };
-    path::ancestors(folder).skip(1).find(holds_git)
+    path::ancestors(path::parent(folder)).find(holds_git)
 }
 
 /// The folded paths of the files that git tracks in a folder, if an index says.

@@ -19,6 +19,7 @@ mod gaps;
 mod git_sources;
 mod hostile;
 mod idioms;
+mod indirect;
 mod items;
 mod layout;
 mod loading;

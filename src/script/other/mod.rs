@@ -15,7 +15,7 @@ use crate::reference::{Cause, Value};
 use crate::script::summary::Summary;
 use tokens::Dialect;
 
-pub use powershell::{joins_paths, powershell_hints};
+pub use powershell::{looks_like_powershell, powershell_hints};
 
 /// Each language with its interpreters and extensions.
 const LANGUAGES: [(&str, &[&str]); 12] = [

@@ -23,10 +23,18 @@ const OTHER_OPTIONS: [&str; 6] = [
     "-depth",
 ];
 
-/// Whether code builds a path in one of PowerShell's ways.
-pub fn joins_paths(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    lower.contains("join-path") || lower.contains("path]::combine")
+/// Whether code builds a path in one of PowerShell's ways, starts PowerShell, or starts as no POSIX shell's can.
+pub fn looks_like_powershell(text: &str) -> bool {
+    let lower = text.trim_start().to_ascii_lowercase();
+    let after_name = lower
+        .strip_prefix('$')
+        .map(|rest| rest.trim_start_matches(char::is_alphanumeric));
+    lower.contains("join-path")
+        || lower.contains("path]::combine")
+        || ["& ", "pwsh", "powershell"]
+            .iter()
+            .any(|start| lower.starts_with(start))
+        || after_name.is_some_and(|rest| rest.trim_start().starts_with('='))
 }
 
 pub fn powershell_hints(text: &str, own_file: Option<&Value>) -> Summary {
@@ -77,6 +85,13 @@ impl<'a> Reader<'a> {
                     || prefix(self.rest, 4).eq_ignore_ascii_case("rem "));
             match first {
                 ')' => break,
+                // `Join-Path` takes its first part from a pipe.
+                '|' if words.len() == 1
+                    && prefix(self.rest[1..].trim_start(), 9).eq_ignore_ascii_case("join-path") =>
+                {
+                    self.rest = self.rest[1..].trim_start();
+                    words.insert(0, self.word());
+                }
                 '\n' | ';' | '|' | '{' | '}' => {
                     self.rest = &self.rest[1..];
                     break;
@@ -170,6 +185,16 @@ impl<'a> Reader<'a> {
                     made = made.map(|folder| folder.with_text("/")).concat(part);
                 }
             }
+            (_, [_, _, ..]) if arguments.first().is_some_and(|word| word.name == "+") => {
+                made = command.value.clone();
+                for word in arguments.iter().skip(1).step_by(2).take(limits::NESTING) {
+                    self.work += made.size() * word.value.alternatives().len();
+                    made = made.concat(&word.value);
+                    self.hints.mention(&word.value);
+                }
+            }
+            // What it prints is not known, though most often it is the root.
+            ("git", [subcommand, ..]) if subcommand.as_text() == Some("rev-parse") => {}
             ("split-path", [path]) if !has_option("-leaf") => made = path.map(Template::parent),
             ("get-location" | "gl" | "pwd", []) => made = Value::text("."),
             ("resolve-path" | "convert-path", [path]) => made = (*path).clone(),

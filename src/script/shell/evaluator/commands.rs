@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::session::may_be_session_file;
 use super::{Evaluator, Lookup, Output, Streams, Written};
 use crate::error::Result;
 use crate::formats::shell::Word;
@@ -9,7 +10,6 @@ use crate::formats::text::excerpt;
 use crate::programs::{self, Ambiguous, Openness, Program, program_name};
 use crate::reference::{
     Argument, Cause, Count, Language, Piece, Ref, Value, is_script_name, is_system_path,
-    session_file,
 };
 use crate::script::Invocation;
 use crate::script::shell::field::{self, Field, Origin};
@@ -315,9 +315,8 @@ impl Evaluator<'_> {
         match effect {
             Effect::Use(reference, word, arguments) => {
                 // A program such as `tee` writes its input there.
-                if matches!(&reference, Ref::Write(file) if file.alternatives().contains(&session_file()))
-                {
-                    self.note_written(session_file(), Written::Text(streams.input.clone()));
+                if matches!(&reference, Ref::Write(file) if may_be_session_file(file)) {
+                    self.write_to_session(&streams.input);
                 }
                 self.refer(reference, &word, &arguments)?;
             }
@@ -345,6 +344,10 @@ impl Evaluator<'_> {
                 self.state.export("PERL5LIB");
             }
             Effect::Copy { from, to } => {
+                if may_be_session_file(&to) {
+                    let content = self.content_of(&Field::of(from.clone()));
+                    self.write_to_session(&content);
+                }
                 let folder = self.setting(state::FOLDER);
                 for target in folder.join(&to).alternatives() {
                     self.note_written(target.clone(), Written::Copy(folder.join(&from)));

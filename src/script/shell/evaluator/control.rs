@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::session::may_be_session_file;
 use super::{Evaluator, FrameKind, Function, Output, Streams, Written};
 use crate::error::Result;
 use crate::formats::shell::{Block, Command, Pipeline, Problem, Script, Statement};
@@ -115,6 +116,11 @@ impl Evaluator<'_> {
             streams.input.from.push(reader);
         }
         let output = self.command(&statement.command, &streams)?;
+        let mut files = targets.iter().flatten();
+        if self.definitions.prints_to_session || files.any(|file| may_be_session_file(&file.value))
+        {
+            self.write_to_session(&output.text);
+        }
         let Some(targets) = targets else {
             return Ok(output);
         };

@@ -9,6 +9,7 @@ mod commands;
 mod control;
 mod nested;
 mod redirects;
+mod session;
 mod supplied;
 mod words;
 
@@ -106,6 +107,10 @@ struct Definitions {
     /// The files that it has written or copied, by absolute path.
     files: Vec<(Template, Written)>,
     exports_all: bool,
+    /// What it has written to the session file.
+    session_code: Vec<(Place, Field)>,
+    /// It has opened that file with `exec`, so whatever it prints may go there.
+    prints_to_session: bool,
 }
 
 /// Whether a command's name may be that of a function. After a wrapper it cannot.
@@ -249,6 +254,8 @@ impl<'a> Evaluator<'a> {
                 }
             }
         }
+        // Those functions may have written to it too.
+        self.source_session_file()?;
         Ok(self.found)
     }
 

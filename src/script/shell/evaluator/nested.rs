@@ -6,11 +6,9 @@ use super::{Evaluator, FrameKind, Output, Place};
 use crate::error::Result;
 use crate::formats::secrets::{is_env_file, is_private_file};
 use crate::formats::text::excerpt;
-use crate::reference::{
-    Cause, Count, Language, Piece, Ref, Selection, Template, Value, session_file,
-};
+use crate::reference::{Cause, Count, Language, Piece, Ref, Selection, Template, Value};
 use crate::script::Holes;
-use crate::script::other::{joins_paths, powershell_hints};
+use crate::script::other::{looks_like_powershell, powershell_hints};
 use crate::script::shell::field::{Field, Origin};
 use crate::script::shell::state;
 
@@ -113,8 +111,12 @@ impl Evaluator<'_> {
             let (text, holes) = Holes::cut(template);
             let script = evaluator.surroundings.parse(language, &text)?;
             // A hook's command does not always say which shell it is meant for.
-            if joins_paths(&text) {
+            if language == Language::Windows || looks_like_powershell(&text) {
                 evaluator.add_powershell_hints(&text, &holes, &code)?;
+                // A string may hold code of its own, as after `-Command` or in `$(...)`.
+                if text.contains('"') {
+                    evaluator.add_powershell_hints(&text.replace('"', ";"), &holes, &code)?;
+                }
             }
             evaluator.place = Place {
                 fixed_line: Some(outer.line),
@@ -176,19 +178,6 @@ impl Evaluator<'_> {
             self.definitions.files = files;
         }
         Ok(output)
-    }
-
-    /// Runs what the script has written for the agent to source, which happens in the project's folder.
-    pub(super) fn source_session_file(&mut self) -> Result<()> {
-        let written = self.written_to(&session_file());
-        if !written.is_empty() {
-            let project = Value::in_root(&self.project.folder);
-            self.state.assign_one(state::FOLDER, Field::of(project));
-        }
-        for code in written {
-            self.code_here(Language::Shell, &code, &Field::unknown())?;
-        }
-        Ok(())
     }
 
     /// PowerShell builds paths with commands, which reading it as shell does not work out.

@@ -1,11 +1,12 @@
 //! Redirections, and what a script writes to a file and then uses itself.
 
+use super::session::may_be_session_file;
 use super::{Evaluator, Streams, Written};
 use crate::error::Result;
 use crate::formats::shell::{Command, Redirect};
 use crate::formats::text::excerpt;
 use crate::limits;
-use crate::reference::{Cause, Count, Piece, Ref, Selection, Template, Value, session_file};
+use crate::reference::{Cause, Count, Piece, Ref, Selection, Template, Value};
 use crate::script::Holes;
 use crate::script::shell::evaluation::Sign;
 use crate::script::shell::field::Field;
@@ -48,6 +49,8 @@ impl Evaluator<'_> {
                 }
             }
             Redirect::Write(_) | Redirect::WriteErrors(_) => {
+                let is_exec = matches!(command.words()[..], [only] if &*only.source == "exec");
+                self.definitions.prints_to_session |= is_exec && may_be_session_file(&word.value);
                 let is_device = shown.starts_with("/dev/");
                 if !is_device {
                     self.refer(Ref::Write(word.value.clone()), &word, &[])?;
@@ -87,8 +90,7 @@ impl Evaluator<'_> {
 
     pub(super) fn note_written(&mut self, file: Template, written: Written) {
         // Running a file that is forgotten here is still a gap.
-        let has_room = self.definitions.files.len() < limits::ALTERNATIVES * 4;
-        if (has_room || file == session_file()) && !file.has_unknown() {
+        if self.definitions.files.len() < limits::ALTERNATIVES * 4 && !file.has_unknown() {
             self.definitions.files.push((file, written));
         }
     }
