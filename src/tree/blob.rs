@@ -1,5 +1,6 @@
 //! One read of one file: the hash and the bytes come from the same pass.
 
+use std::cell::OnceCell;
 use std::io::{self, Read};
 
 use sha2::{Digest, Sha256};
@@ -8,19 +9,28 @@ use crate::limits;
 
 pub struct Blob {
     pub executable: bool,
-    pub content: Content,
+    content: Content,
 }
 
-pub enum Content {
-    Bytes(Vec<u8>),
-    /// Too large to keep, so it was hashed as it went by.
-    Streamed {
-        sha256: String,
-        size: u64,
+enum Content {
+    /// Hashed when that is first asked for.
+    Bytes {
+        bytes: Vec<u8>,
+        sha256: OnceCell<String>,
     },
+    /// Too large to keep, so it was hashed as it went by.
+    Streamed { sha256: String, size: u64 },
 }
 
 impl Blob {
+    pub fn of(bytes: Vec<u8>, executable: bool) -> Self {
+        let sha256 = OnceCell::new();
+        Self {
+            executable,
+            content: Content::Bytes { bytes, sha256 },
+        }
+    }
+
     pub fn read(mut reader: impl Read, expected_size: u64, executable: bool) -> io::Result<Self> {
         let most = limits::FILE_BYTES as u64;
         let mut bytes = Vec::with_capacity(if expected_size > most {
@@ -30,10 +40,7 @@ impl Blob {
         });
         let mut size = reader.by_ref().take(most + 1).read_to_end(&mut bytes)? as u64;
         if size <= most {
-            return Ok(Self {
-                executable,
-                content: Content::Bytes(bytes),
-            });
+            return Ok(Self::of(bytes, executable));
         }
         let mut hasher = Sha256::new_with_prefix(&bytes);
         bytes.truncate(1 << 18);
@@ -58,7 +65,7 @@ impl Blob {
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {
-        if let Content::Bytes(bytes) = &self.content {
+        if let Content::Bytes { bytes, .. } = &self.content {
             Some(bytes)
         } else {
             None
@@ -67,14 +74,17 @@ impl Blob {
 
     pub fn sha256(&self) -> String {
         match &self.content {
-            Content::Bytes(bytes) => sha256(bytes),
+            Content::Bytes {
+                bytes,
+                sha256: known,
+            } => known.get_or_init(|| sha256(bytes)).clone(),
             Content::Streamed { sha256, .. } => sha256.clone(),
         }
     }
 
     pub fn size(&self) -> u64 {
         match &self.content {
-            Content::Bytes(bytes) => bytes.len() as u64,
+            Content::Bytes { bytes, .. } => bytes.len() as u64,
             Content::Streamed { size, .. } => *size,
         }
     }

@@ -234,3 +234,17 @@ mod on_unix {
         assert!(compared > 0, "no run listed the file, so none was compared");
     }
 }
+
+#[test]
+fn a_flood_of_commands_is_refused_and_one_of_imports_is_reported() {
+    let hooks: Vec<String> = (0..20_001).map(|n| format!("\"a{n}\"")).collect();
+    let settings = format!(r#"{{"hooks": {{"Stop": [{}]}}}}"#, hooks.join(","));
+    Repo::plain(&[(".gemini/settings.json", &settings)])
+        .check()
+        .exits(2)
+        .says("too many hooks, servers and other commands");
+    Repo::plain(&[("GEMINI.md", &"@a ".repeat(100_001))])
+        .check()
+        .exits(1)
+        .says("too many imports");
+}

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::formats::prose::{self, Mark, Syntax};
 use crate::formats::text::{self, contains};
 use crate::formats::{Node, secrets};
+use crate::limits;
 use crate::reference::{Cause, Project, is_script_name};
 use crate::tree::{Resolved, path};
 
@@ -116,13 +117,15 @@ impl Reading<'_, '_> {
     }
 
     fn scan(&mut self, text: &str, syntax: Syntax, fixed_line: Option<u32>) -> Result<()> {
-        if prose::has_too_many_marks(text) {
+        let mut marks = prose::marks(text, syntax);
+        if marks.len() > limits::MARKS || prose::has_too_many_marks(text) {
+            marks.truncate(limits::MARKS);
             self.notes.gap(
                 1,
                 Cause::Unparsed("it has too many imports or inline commands".to_owned()),
             );
         }
-        for (line, mark) in prose::marks(text, syntax) {
+        for (line, mark) in marks {
             let line = fixed_line.unwrap_or(line);
             match mark {
                 Mark::Command(command) => self.launch_line(

@@ -13,7 +13,7 @@ use super::tracked::{EXECUTABLE, Entries, FILE, Form, LINK, Stamp};
 use super::{Repository, Tracked};
 use crate::error::Result;
 use crate::platform;
-use crate::tree::{Blob, Content, Disk, Folder, Searched, Source, Survey, path};
+use crate::tree::{Blob, Disk, Folder, Searched, Source, Survey, path};
 
 pub struct Working {
     index: Tracked,
@@ -99,17 +99,12 @@ impl Source for Working {
         if !self.touched.contains(file) {
             return Ok(stored);
         }
-        let edited = Blob {
-            executable: stored.executable,
-            ..self.disk.read(file)?
-        };
+        let mut edited = self.disk.read(file)?;
+        edited.executable = stored.executable;
         let keeps_its_bytes = |bytes: &[u8]| bytes.contains(&b'\r') || bytes.contains(&0);
         match edited.bytes() {
             Some(bytes) if !stored.bytes().is_none_or(keeps_its_bytes) && !bytes.contains(&0) => {
-                Ok(Blob {
-                    content: Content::Bytes(without_crlf(bytes)),
-                    ..edited
-                })
+                Ok(Blob::of(without_crlf(bytes), stored.executable))
             }
             _ => Ok(edited),
         }
