@@ -55,7 +55,14 @@ pub enum Detail {
 impl Capability {
     /// How much it counts against the limit on records.
     pub fn weight(&self) -> usize {
-        1 + (self.file.len() + self.name.len() + self.value.len() / 8) / 256
+        // A short rule can stand for many patterns.
+        let patterns = match &self.detail {
+            Detail::AllowsCommands(patterns, _) => {
+                patterns.iter().map(|(text, _)| text.len() + 16).sum()
+            }
+            _ => 0,
+        };
+        1 + (self.file.len() + self.name.len() + self.value.len() / 8 + patterns) / 256
     }
 
     /// The real value, if `value` shows `<hidden>` in its place.

@@ -49,6 +49,8 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
         let (file, line) = (gap.file.as_str(), gap.line);
         let is_windows = windows_code.contains(&(file, 0)) || windows_code.contains(&(file, line));
         match &gap.cause {
+            // A module at a version is fetched, and Go then leaves the project's own code alone.
+            Cause::RunsProject(tool) if is_go_module_at_version(tool) => {}
             Cause::RunsProject(tool) => {
                 let severity = if *when == When::OnUse {
                     Severity::Low
@@ -58,7 +60,7 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
                 tally.add(file, line, severity, PROJECT, tool);
             }
             Cause::Package(name) if is_remote_module(name) => {}
-            Cause::ComputedCode(_) if is_windows => {}
+            Cause::ComputedCode(name) if is_windows || name.is_empty() => {}
             Cause::ComputedCode(name) | Cause::Package(name) => {
                 tally.add(file, line, Severity::Low, UNKNOWN, name)
             }
@@ -78,4 +80,9 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
     }
     findings.extend(tally.findings(framed));
     findings
+}
+
+fn is_go_module_at_version(command: &str) -> bool {
+    let words: Vec<&str> = command.split(' ').collect();
+    matches!(words[..], ["go", "run" | "install", module, ..] if module.contains('@'))
 }

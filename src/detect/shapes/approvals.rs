@@ -6,7 +6,7 @@ use crate::detect::schema::{Key, Matching};
 use crate::detect::{Detail, Kind, Severity, glob};
 use crate::error::Result;
 use crate::formats::text::prefix;
-use crate::formats::{Node, starlark, yaml};
+use crate::formats::{Node, shim, starlark, yaml};
 
 /// Keys that narrow a permission rule to some uses of its tool.
 const NARROWING_KEYS: [&str; 7] = [
@@ -166,7 +166,7 @@ fn prefixes_of_rule(arguments: &str) -> Vec<String> {
     for choices in pattern.items().iter().take(MOST_WORDS) {
         let words = choices.items().iter().filter_map(Node::as_scalar);
         prefixes = words
-            .map(|word| prefix(word, WORD_BYTES))
+            .map(|word| shim::quote(prefix(word, WORD_BYTES)))
             .flat_map(|word| prefixes.iter().map(move |start| format!("{start} {word}")))
             .take(MOST_PREFIXES)
             .collect();

@@ -3,6 +3,7 @@ mod prompts;
 
 use std::collections::HashSet;
 
+use crate::reference::is_prose_name;
 use crate::script::summary::Behaviour;
 
 use self::decoding::{decode, decode_for_powershell};
@@ -127,8 +128,7 @@ fn in_prompts<'a>(inventory: &'a Inventory, tally: &mut Tally<'a, Frame>) {
         .map(|(_, invocation)| (&*invocation.file, invocation.line))
         .collect();
     for (file, pinned) in &inventory.files {
-        let is_prompt =
-            prompt_files.contains(file.as_str()) || crate::reference::is_prose_name(file);
+        let is_prompt = prompt_files.contains(file.as_str()) || is_prose_name(file);
         if !is_prompt || pinned.installed || pinned.is_script() {
             continue;
         }

@@ -10,13 +10,15 @@ use regex::bytes::Regex;
 
 use super::decoding::{decode, decode_for_powershell};
 use crate::programs::{interpreter_language, program_name};
+use crate::reference::is_script_name;
 use crate::rules::support::pattern;
 
 /// How many lines may lie between the payload, the decoder and what runs the result.
 const NEARBY_LINES: usize = 12;
 /// A payload that does not decode to text is still one if it is this long, since it may be compressed.
 const PACKED_PAYLOAD: usize = 48;
-const MOST_DECODERS: usize = 200;
+/// How far before a name the command that runs it may start.
+const RUNNER_BYTES: usize = 64;
 
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(Patterns::new);
 
@@ -72,7 +74,7 @@ pub fn find(text: &str) -> Vec<(u32, Payload)> {
         return Vec::new();
     }
     let lines = joined_lines(text);
-    let (mut found, mut decoders) = (Vec::new(), 0);
+    let mut found = Vec::new();
     for (at, (number, line)) in lines.iter().enumerate() {
         let encoded = patterns.encoded_command.captures(line.as_bytes());
         let encoded = encoded.and_then(|groups| line.get(groups.get(3)?.range()));
@@ -81,9 +83,6 @@ pub fn find(text: &str) -> Vec<(u32, Payload)> {
         }
         let Some(decoder) = patterns.decoder.find(line.as_bytes()) else {
             continue;
-        };
-        let nearby = |range: &[(u32, String)]| -> Vec<String> {
-            range.iter().map(|(_, line)| line.clone()).collect()
         };
         let later = &lines[at..lines.len().min(at + NEARBY_LINES)];
         let is_run = patterns
@@ -96,9 +95,9 @@ pub fn find(text: &str) -> Vec<(u32, Payload)> {
         }
         // A variable, a file or a here-document may hold the payload on a line close by.
         let mut payload = patterns.payload_in(line, decoder.as_bytes());
-        if payload.is_none() && decoders < MOST_DECODERS {
-            decoders += 1;
-            let around = nearby(&lines[at.saturating_sub(NEARBY_LINES)..at + later.len()]);
+        if payload.is_none() {
+            let around = &lines[at.saturating_sub(NEARBY_LINES)..at + later.len()];
+            let around: Vec<&str> = around.iter().map(|(_, line)| line.as_str()).collect();
             payload = patterns.payload_in(&around.join("\n"), decoder.as_bytes());
             payload =
                 payload.filter(|it| matches!(it, Payload::Decoded(text) if text.contains(' ')));
@@ -147,7 +146,7 @@ fn is_piped_to_interpreter(pipeline: &str) -> bool {
             let next = words.next().unwrap_or_default();
             let has_own_code = matches!(next, "-m" | "-e" | "-c" | "-p" | "-ne" | "-pe")
                 && !stage.contains("xargs")
-                || crate::reference::is_script_name(next);
+                || is_script_name(next);
             !has_own_code
                 && (interpreter_language(&name).is_some()
                     || matches!(
@@ -176,7 +175,11 @@ impl Patterns {
                 let before = line[..at].trim_end();
                 let starts_by_path =
                     name.contains('/') && (before.is_empty() || before.ends_with([';', '&']));
-                !goes_on && (starts_by_path || self.runs_name.is_match(&line.as_bytes()[..at]))
+                !goes_on
+                    && (starts_by_path
+                        || self
+                            .runs_name
+                            .is_match(&line.as_bytes()[at.saturating_sub(RUNNER_BYTES)..at]))
             })
         })
     }

@@ -3,7 +3,7 @@
 //! The part of a command line that a grant leaves open is filled with a marker. The program table
 //! then says whether that marker stands where a command, a script or code does.
 
-use super::patterns::{Allowed, Rest, allowed_lines};
+use super::patterns::{Allowed, Budget, Rest, allowed_lines};
 use crate::detect::Severity;
 use crate::detect::schema::Matching;
 use crate::formats::shell::{self, Command, Word};
@@ -27,10 +27,14 @@ enum Opening {
 }
 
 /// The severity of a grant that lets any command run, given that of a grant of everything.
-pub fn judge(patterns: &[(String, Matching)], of_everything: Severity) -> Option<Severity> {
+pub fn judge(
+    patterns: &[(String, Matching)],
+    of_everything: Severity,
+    budget: &mut Budget,
+) -> Option<Severity> {
     let lines = patterns
         .iter()
-        .flat_map(|(pattern, matching)| allowed_lines(pattern, *matching));
+        .flat_map(|(pattern, matching)| allowed_lines(pattern, *matching, budget));
     match lines.filter_map(|line| opening_of_line(&line)).min()? {
         Opening::Direct => Some(of_everything),
         Opening::Indirect => Some(of_everything.max(Severity::Medium)),
@@ -145,7 +149,11 @@ mod tests {
     #[track_caller]
     fn check(matching: Matching, expected: Option<Severity>, patterns: &str) {
         let is_misjudged = |pattern: &&str| {
-            judge(&[(pattern.trim().to_owned(), matching)], Severity::High) != expected
+            judge(
+                &[(pattern.trim().to_owned(), matching)],
+                Severity::High,
+                &mut Budget::new(),
+            ) != expected
         };
         let misjudged: Vec<&str> = patterns.split(',').filter(is_misjudged).collect();
         assert_eq!(misjudged, [""; 0]);
@@ -181,6 +189,12 @@ mod tests {
     }
 
     #[test]
+    fn a_regex_with_too_many_spellings_is_not_passed() {
+        let regex = format!("^git {}$", "[abcd]".repeat(40));
+        check(Matching::Regex, Some(Severity::High), &regex);
+    }
+
+    #[test]
     fn a_named_command_or_script_is_only_that() {
         check(
             Matching::Glob,
@@ -195,6 +209,7 @@ mod tests {
             None,
             r"git, n, node a.js, /^git (log|diff)\b/",
         );
+        check(Matching::PrefixRule, None, "'*' 'echo', 'node' 'a.js'");
         check(
             Matching::Regex,
             None,

@@ -80,9 +80,10 @@ fn check(inventory: &Inventory) -> Vec<Finding> {
         };
         tally.add(&found.file, found.line, severity, frame, &found.value);
     }
+    let mut budget = patterns::Budget::new();
     for found in &inventory.capabilities {
         if let Detail::AllowsCommands(patterns, of_everything) = &found.detail
-            && let Some(severity) = grants::judge(patterns, *of_everything)
+            && let Some(severity) = grants::judge(patterns, *of_everything, &mut budget)
         {
             tally.add(&found.file, found.line, severity, ANY_COMMAND, &found.value);
         }

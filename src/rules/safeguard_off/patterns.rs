@@ -8,7 +8,9 @@ use crate::formats::text::prefix;
 
 /// A longer pattern is judged by its start.
 const PATTERN_BYTES: usize = 1024;
-const MOST_LINES: usize = 256;
+const SPELLED_BYTES: usize = 16 << 20;
+/// What a line costs beside its text.
+const LINE_COST: usize = 32;
 /// A class with more characters than this stands for any text.
 const SMALL_CLASS: usize = 4;
 
@@ -25,13 +27,29 @@ pub enum Rest {
     Anything,
 }
 
-pub fn allowed_lines(pattern: &str, matching: Matching) -> Vec<Allowed> {
+/// What is left of the work for all the patterns of one check, in bytes that are spelled out.
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn new() -> Self {
+        Self(SPELLED_BYTES)
+    }
+}
+
+pub fn allowed_lines(pattern: &str, matching: Matching, budget: &mut Budget) -> Vec<Allowed> {
     let pattern = prefix(pattern.trim(), PATTERN_BYTES);
     if matching == Matching::Regex {
-        return of_regex(pattern);
+        return of_regex(pattern, budget);
+    }
+    // In such a rule, a star is only a star.
+    if matching == Matching::PrefixRule {
+        return vec![Allowed {
+            start: format!("{pattern} "),
+            rest: Rest::Anything,
+        }];
     }
     if let Some(regex) = between_slashes(pattern) {
-        return of_regex(regex);
+        return of_regex(regex, budget);
     }
     let (start, rest) = match pattern.split_once('*') {
         Some((start, _)) => match start.strip_suffix(':') {
@@ -52,12 +70,12 @@ fn between_slashes(pattern: &str) -> Option<&str> {
 }
 
 /// A regex is taken to match from the start of the command, which is what its author means.
-fn of_regex(regex: &str) -> Vec<Allowed> {
+fn of_regex(regex: &str, budget: &mut Budget) -> Vec<Allowed> {
     let Some(tree) = parse_start(regex) else {
         return Vec::new();
     };
     let mut lines = Vec::new();
-    for draft in extend(vec![Draft::default()], &tree) {
+    for draft in extend(vec![Draft::default()], &tree, budget) {
         lines.push(Allowed {
             start: draft.start,
             rest: draft.rest.unwrap_or(Rest::Anything),
@@ -85,7 +103,19 @@ struct Draft {
     rest: Option<Rest>,
 }
 
-fn extend(drafts: Vec<Draft>, tree: &Hir) -> Vec<Draft> {
+fn extend(drafts: Vec<Draft>, tree: &Hir, budget: &mut Budget) -> Vec<Draft> {
+    let cost: usize = drafts
+        .iter()
+        .map(|draft| draft.start.len() + LINE_COST)
+        .sum();
+    budget.0 = budget.0.saturating_sub(cost);
+    // What there is no time to spell out is taken to allow everything.
+    if budget.0 == 0 {
+        return vec![Draft {
+            start: String::new(),
+            rest: Some(Rest::Anything),
+        }];
+    }
     let (mut open, mut all): (Vec<Draft>, Vec<Draft>) =
         drafts.into_iter().partition(|draft| draft.rest.is_none());
     match tree.kind() {
@@ -107,18 +137,24 @@ fn extend(drafts: Vec<Draft>, tree: &Hir) -> Vec<Draft> {
             }
         }
         HirKind::Empty | HirKind::Look(_) => {}
-        HirKind::Capture(group) => open = extend(open, &group.sub),
+        HirKind::Capture(group) => open = extend(open, &group.sub, budget),
         HirKind::Repetition(repetition) => {
             if repetition.min == 0 {
                 all.extend(open.iter().cloned());
             }
-            open = extend(open, &repetition.sub);
+            open = extend(open, &repetition.sub, budget);
         }
-        HirKind::Concat(parts) => open = parts.iter().fold(open, extend),
+        HirKind::Concat(parts) => {
+            for part in parts {
+                open = extend(open, part, budget);
+            }
+        }
         HirKind::Alternation(choices) => {
             for choice in choices {
-                all.extend(extend(open.clone(), choice));
-                all.truncate(MOST_LINES);
+                all.extend(extend(open.clone(), choice, budget));
+                if budget.0 == 0 {
+                    break;
+                }
             }
             open.clear();
         }
@@ -126,7 +162,6 @@ fn extend(drafts: Vec<Draft>, tree: &Hir) -> Vec<Draft> {
     all.append(&mut open);
     all.sort();
     all.dedup();
-    all.truncate(MOST_LINES);
     all
 }
 

@@ -1,6 +1,6 @@
 //! Secrets that a server's helper command puts into the headers of each request.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::commands::{secret_output, weigh_output};
 use super::{Exposures, Goes, weigh};
@@ -11,13 +11,19 @@ use crate::rules::support::hosts::Hosts;
 use crate::rules::support::wording::quote;
 use crate::script::shell::Sign;
 
+/// A finding names only a few.
+const MOST_SECRETS: usize = 64;
+
 pub fn gather<'a>(inventory: &'a Inventory, hosts: &Hosts<'_>, tally: &mut Exposures<'a>) {
     // By file and server, the secrets that a helper's own command prints, and by file those of a script.
     let mut helpers: HashMap<(&str, &str), Vec<String>> = HashMap::new();
-    let mut scripts: HashMap<&str, Vec<&Execution>> = HashMap::new();
+    let mut scripts: HashMap<&str, BTreeSet<String>> = HashMap::new();
     for execution in &inventory.executions {
         let Some(entry) = &execution.entry else {
-            scripts.entry(&execution.file).or_default().push(execution);
+            scripts
+                .entry(&execution.file)
+                .or_default()
+                .extend(printed(execution));
             continue;
         };
         if let Some((server, key)) = entry.name.rsplit_once('.')
@@ -44,12 +50,12 @@ pub fn gather<'a>(inventory: &'a Inventory, hosts: &Hosts<'_>, tally: &mut Expos
         let (Some(secrets), Some(address)) = (helpers.get(&key), addresses.get(&key)) else {
             continue;
         };
-        let mut secrets = secrets.clone();
+        let mut secrets: Vec<String> = secrets.iter().take(MOST_SECRETS).cloned().collect();
         let reached = server
             .files
             .iter()
             .filter_map(|file| scripts.get(file.as_str()));
-        secrets.extend(reached.flatten().flat_map(|execution| printed(execution)));
+        secrets.extend(reached.flatten().take(MOST_SECRETS).cloned());
         // A helper's whole job is to print headers, so a variable that it reads is taken to go into them.
         for sign in &server.signs {
             if let Sign::ReadsVariable(name) = sign {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{SETTINGS, judges, judges_files};
+use super::{SETTINGS, judges, judges_files, judges_hooks};
 use crate::support::{Repo, hook};
 
 #[test]
@@ -133,6 +133,17 @@ fn a_default_registry_overrides_nothing() {
                 "UV_INDEX=https://pypi.org/simple https://a.invalid",
                 "medium a.invalid",
             ),
+        ],
+    );
+}
+
+#[test]
+fn a_go_module_at_a_version_is_not_the_projects_code() {
+    judges_hooks(
+        "unpinned-reach",
+        &[
+            ("go install a.invalid/tool@v1.2.3", ""),
+            ("go run ./cmd/tool", "medium go run"),
         ],
     );
 }
