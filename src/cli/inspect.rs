@@ -24,7 +24,7 @@ pub struct Inspector {
     folders: Folders,
     catalog: OnceLock<Result<Catalog>>,
     searched: Searched,
-    agent_flags: Vec<AgentFlag>,
+    pub agent_flags: Vec<AgentFlag>,
 }
 
 /// A listed checkout, ready to be analysed.

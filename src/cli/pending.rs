@@ -8,6 +8,7 @@ use crate::report::review::{self, Screen};
 use crate::report::words::{self, count};
 use crate::report::{Line, Tone};
 use crate::store::Baseline;
+use crate::tree::path;
 
 /// Lines below the review: a blank one, a note, the question, and what follows the answer.
 const FOOTER_LINES: usize = 4;
@@ -62,6 +63,17 @@ impl Pending {
         if self.may_differ_by_upgrade() {
             let note = "Another version of trustcheck took that approval. It pinned other files, so one that is listed as added or removed may be unchanged.";
             lines.extend(console.paragraph(Tone::Plain, note));
+        }
+        if !inspector.agent_flags.is_empty() {
+            let flags = inspector
+                .agent_flags
+                .iter()
+                .map(|flag| format!("{} {}", flag.name, path::from_native(&flag.path)));
+            let note = format!(
+                "This includes what the agent loads with {}",
+                words::few(flags, 2)
+            );
+            lines.extend(console.paragraph(Tone::Warn, &note));
         }
         if !self.from_main_checkout.is_empty() {
             let note = format!(

@@ -79,17 +79,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         accepted.push(inspection);
     }
     if let Some(place) = places.first() {
-        mention_parents(
-            &name,
-            &parents::config_above(&place.inspector.checkout.root, call.agent, &catalog),
-            console,
-        );
+        let above = parents::config_above(&place.inspector.checkout.root, call.agent, &catalog);
+        let sentence = format!("{name} may also load config from above this folder");
+        mention_unchecked("config-above", &sentence, &above, console);
     }
-
     if let Some(home) = home {
         mention_home(&name, &home, console);
     }
-    mention_outside(&name, &outside, console);
+    let sentence = format!("{name} also loads files from outside any checkout");
+    mention_unchecked("config-outside", &sentence, &outside, console);
 
     let ending = match launch.run() {
         Ok(ending) => ending,
@@ -131,14 +129,16 @@ fn cannot_start(program: &Path, cause: &io::Error, console: &Console) -> Exit {
     exit
 }
 
-fn mention_parents(name: &str, files: &[PathBuf], console: &Console) {
+/// Names files that the agent may load although they were not checked. `status` is for JSON.
+fn mention_unchecked(status: &str, sentence: &str, files: &[PathBuf], console: &Console) {
     if files.is_empty() {
         return;
     }
     let listed = words::few(files.iter().map(|file| words::folder(file)), 6);
+    let paths: Vec<String> = files.iter().map(|file| path::from_native(file)).collect();
     console.outcome(
-        &format!("{name} may also load config from above this folder, which no approval covers: {listed}"),
-        &json!({"status": "config-above", "paths": files.iter().map(|file| path::from_native(file)).collect::<Vec<_>>()}),
+        &format!("{sentence}, which no approval covers: {listed}"),
+        &json!({"status": status, "paths": paths}),
     );
 }
 
@@ -146,17 +146,6 @@ fn mention_home(name: &str, home: &Path, console: &Console) {
     console.outcome(
         &format!("{name} works in your home folder. Nothing there is checked, not even the repositories below it."),
         &json!({"status": "home-folder", "root": path::from_native(home)}),
-    );
-}
-
-fn mention_outside(name: &str, files: &[PathBuf], console: &Console) {
-    if files.is_empty() {
-        return;
-    }
-    let listed = words::few(files.iter().map(|file| words::folder(file)), 6);
-    console.outcome(
-        &format!("{name} also loads files from outside any checkout, which no approval covers: {listed}"),
-        &json!({"status": "config-outside", "paths": files.iter().map(|file| path::from_native(file)).collect::<Vec<_>>()}),
     );
 }
 
