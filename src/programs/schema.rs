@@ -79,6 +79,8 @@ pub enum Role {
     CodeFollows,
     /// The first operand is a Python module rather than a command.
     ModuleFollows,
+    /// The command is a Python script whatever its name, and the project is left alone.
+    ScriptFollows,
     /// The code comes from standard input, and every operand is an argument.
     CodeOnInput,
     AllWorkspaces,

@@ -60,13 +60,14 @@ fn no_form_shows_a_private_value() {
         "A='dummy7731' EDITOR=vi",
         "GEMINI_CLI_TRUST_WORKSPACE=true#dummy7731",
         "EDITOR=vi # dummy7731 # old",
+        "HTTPS_PROXY= # dummy7731",
         "KEY=-----BEGIN\ndummy7731\n=AbCd\n-----END",
         "# old\u{2028}dummy7731=",
     ] {
         let settings = hook("SessionStart", "sh \"/srv/$A/up.sh\"");
         let repo = Repo::plain(&[(".env", text), (".gemini/settings.json", &settings)]);
-        for command in [&["list", "--json"][..], &["list"], &["diff"], &[]] {
-            repo.run(command).never_says("dummy7731");
+        for command in [&["list", "--format", "json"][..], &["list"], &["diff"], &[]] {
+            repo.run(command).says(".env").never_says("dummy7731");
         }
         assert!(!repo.approve().stored().contains("dummy7731"), "{text}");
     }

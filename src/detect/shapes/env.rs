@@ -36,7 +36,15 @@ impl Reading<'_, '_> {
         }
         for found in dotenv::parse(text) {
             let (name, value) = (&found.name, &found.value);
-            if found.is_name_private && self.notes.inputs.catalog.variable(name, value).is_none() {
+            let effect = self
+                .notes
+                .inputs
+                .catalog
+                .variable(name, value)
+                .map(|(_, row)| row.effect);
+            // Some loaders take the comment in `URL= # note` for the value, but it is no address.
+            let is_comment = effect == Some(Effect::Endpoint) && value.starts_with('#');
+            if is_comment || found.is_name_private && effect.is_none() {
                 // It gets no row, but a script may use it all the same.
                 self.set_variable(name, value);
                 self.mention(found.line, self.command_moment(), value);

@@ -14,8 +14,11 @@ use std::collections::HashSet;
 
 use self::statement::Statement;
 use super::text::{Lines, crlf_as_lf, lone_carriage_return};
+use crate::limits;
 
 type Reader = fn(&str) -> Vec<Statement<'_>>;
+
+const LOADERS: [Reader; 5] = [node::read, bun::read, python::read, rust::read, go::read];
 
 #[derive(Debug, PartialEq)]
 pub struct Assignment {
@@ -30,8 +33,7 @@ pub struct Assignment {
 
 /// Every assignment that any loader sees, in the order of the file. One line may give several.
 pub fn parse(text: &str) -> Vec<Assignment> {
-    let loaders: [Reader; 5] = [node::read, bun::read, python::read, rust::read, go::read];
-    read_with(text, &loaders)
+    read_with(text, &LOADERS)
 }
 
 /// Only the plain reading of each line, for a file that is no loader's, such as a shell script.
@@ -69,14 +71,17 @@ fn read_with(text: &str, loaders: &[Reader]) -> Vec<Assignment> {
         .filter(|found| !found.is_name_private)
         .map(|found| (found.line, found.name.clone()))
         .collect();
+    let identity = |it: &Assignment| (it.line, it.name.clone(), it.value.clone());
+    let mut seen: HashSet<_> = assignments.iter().map(identity).collect();
     for read in loaders {
         for found in read(text) {
             let is_plain = plain_names.contains(&(line_of(found.from_name), found.name.to_owned()));
-            assignments.push(assignment(found, !is_plain));
+            let found = assignment(found, !is_plain);
+            if assignments.len() <= limits::NODES && seen.insert(identity(&found)) {
+                assignments.push(found);
+            }
         }
     }
-    let mut seen = HashSet::new();
-    assignments.retain(|it| seen.insert((it.line, it.name.clone(), it.value.clone())));
     assignments.sort_by_key(|found| found.line);
     assignments
 }
@@ -89,6 +94,10 @@ fn may_be_key_material(found: &Statement<'_>, is_in_value: bool) -> bool {
 
 /// The line and cause of something that loaders read in different ways.
 pub fn problem(text: &str) -> Option<(u32, &'static str)> {
+    // Below this, no reader can reach its limit, and nor can all together.
+    if text.matches(['=', ':']).count() > limits::NODES / (LOADERS.len() + 1) {
+        return Some((0, "it has too many assignments"));
+    }
     let line = lone_carriage_return(text)?;
     Some((
         line,
@@ -161,6 +170,11 @@ mod tests {
                 "3:?c2VjcmV0=="
             ]
         );
+    }
+
+    #[test]
+    fn more_assignments_than_are_kept_are_a_problem() {
+        assert!(problem(&"A='' ".repeat(limits::NODES)).is_some());
     }
 
     #[test]

@@ -193,3 +193,12 @@ fn a_scripts_inline_dependencies_count_where_they_are_installed() {
         );
     }
 }
+
+#[test]
+fn a_script_that_uv_is_told_to_run_needs_no_ending() {
+    started_by(
+        "uv run --script tool",
+        &[("tool", "import helper\n"), ("helper.py", "")],
+    )
+    .pins(&["tool", "helper.py"], &[]);
+}

@@ -116,6 +116,7 @@ impl Planner<'_> {
         }
         if let Some(files) = &row.project_files
             && !call.has(Role::NoProject)
+            && !call.has(Role::ScriptFollows)
         {
             self.plan.add_use(Ref::ToolFiles(files), &name);
         }

@@ -22,6 +22,11 @@ impl Planner<'_> {
             command = feeders::xargs(self.call, &command, &input);
         }
         self.install_declared(&command[0]);
+        if self.call.has(Role::ScriptFollows) {
+            let (script, arguments) = (command[0].clone(), command[1..].to_vec());
+            self.plan
+                .add(Effect::RunFile(Some(Language::Python), script, arguments));
+        }
         let first = command[0].shown();
         let is_unknown = programs::find(&program_name(&first)).is_none() && !is_script_name(&first);
         if self.call.program.gap == Some(Openness::Unknown) && is_unknown {
