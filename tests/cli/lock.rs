@@ -287,6 +287,7 @@ fn a_lock_that_the_first_release_wrote_passes_in_its_own_words_unless_it_is_forg
 
     for (honest, forged) in [
         ("flock token <hidden>", "<hidden>"),
+        ("flock token <hidden>", "echo<hidden> token <hidden>"),
         ("touch two words", "touch other words"),
         ("  hook startup SessionStart  flock token <hidden>\n", ""),
         ("\n.junie", "\n# Nothing to see.\n.junie"),
@@ -301,4 +302,8 @@ fn a_lock_that_the_first_release_wrote_passes_in_its_own_words_unless_it_is_forg
     check(&repo).exits(0).says("is up to date");
     repo.replace(LOCK, "approval startup", "setting startup");
     check(&repo).exits(1);
+    let newer = repo.replace(LOCK, "revision 2", "revision 99").read(LOCK);
+    check(&repo).exits(2).says("Upgrade trustcheck");
+    repo.run(&["lock"]).exits(2);
+    assert_eq!(repo.read(LOCK), newer);
 }

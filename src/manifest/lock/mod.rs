@@ -9,10 +9,11 @@ use crate::tree::{Blob, Folder, Source, Survey};
 
 pub const FILE: &str = "trustcheck.lock";
 const FOOTER_START: &str = "# Written by `trustcheck lock`";
+const UPGRADE: &str = "It was left as it is. Upgrade trustcheck.";
 
 pub enum State {
     Current,
-    /// Every pin is right, and another release described the files in its own words. It passes.
+    /// Every pin is right, and an earlier release described the files in its own words. It passes.
     OtherWording,
     Missing,
     /// Another tool wrote a file of this name.
@@ -78,6 +79,11 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
     if written == describe(manifest) + &footer(revision) {
         return Ok(State::Current);
     }
+    if revision > REVISION {
+        let problem =
+            format!("{FILE} has revision {revision}, and this trustcheck knows {REVISION}");
+        return Err(Error::new(problem, UPGRADE));
+    }
     // After a merge conflict, the header may stand anywhere.
     let is_ours = |line: &str| line.starts_with(text::HEADER) || is_footer(line);
     if !written.trim().is_empty() && !written.lines().any(is_ours) {
@@ -92,7 +98,7 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
                     "{FILE} has format version {version}, newer than the {} that this trustcheck knows",
                     super::VERSION
                 ),
-                "It was left as it is. Upgrade trustcheck.",
+                UPGRADE,
             ));
         }
     };
@@ -105,7 +111,7 @@ pub fn compare(written: Option<&str>, manifest: &Manifest) -> Result<State> {
         return Ok(State::Stale(stale));
     }
     let is_as_written_by_a_release = written == describe(&locked) + &footer(revision);
-    if revision != REVISION
+    if revision < REVISION
         && is_as_written_by_a_release
         && other_revision::is_truthful(&locked, manifest)
     {

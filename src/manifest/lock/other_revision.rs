@@ -1,4 +1,4 @@
-//! Judges a lock that has the right pins, but that another release of trustcheck described.
+//! Judges a lock that has the right pins, but that an earlier release of trustcheck described.
 //!
 //! Such a lock must pass although its words differ from ours. But anyone can write an old footer,
 //! so it must not pass if it misstates what runs.
@@ -46,8 +46,24 @@ fn describes(line: &Capability, capability: &Capability) -> bool {
         unquoted.split_whitespace().map(str::to_owned).collect()
     };
     let (theirs, ours) = (words(&line.value), words(&capability.value));
-    let is_same = |(one, other): (&String, &String)| {
-        one == other || one.contains(HIDDEN) || other.contains(HIDDEN)
-    };
+    let is_same = |(one, other): (&String, &String)| may_hide(one, other) || may_hide(other, one);
     theirs.len() == ours.len() && theirs.iter().zip(&ours).all(is_same)
+}
+
+/// Whether `shown` is `word` with some parts hidden, or with none.
+fn may_hide(shown: &str, word: &str) -> bool {
+    let Some((start, rest)) = shown.split_once(HIDDEN) else {
+        return shown == word;
+    };
+    let Some(mut left) = word.strip_prefix(start) else {
+        return false;
+    };
+    let (middle, end) = rest.rsplit_once(HIDDEN).unwrap_or(("", rest));
+    for part in middle.split(HIDDEN) {
+        match left.split_once(part) {
+            Some((_, after)) => left = after,
+            None => return false,
+        }
+    }
+    left.ends_with(end)
 }
