@@ -326,8 +326,10 @@ impl Catalog {
 
     /// Whether the detector of some agent has a row for this path.
     pub fn names_path(&self, path: &str) -> bool {
+        // The rows for unknown agents and recipes also match data files all over a project.
+        let is_in_dot_folder = path.starts_with('.') || path.contains("/.");
         let mut targets = self.everywhere.targets_of(path);
-        targets.any(|target| !self.is_fallback(target.agent))
+        targets.any(|target| is_in_dot_folder || !self.is_fallback(target.agent))
     }
 
     pub fn is_fallback(&self, agent: usize) -> bool {

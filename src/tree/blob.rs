@@ -64,6 +64,19 @@ impl Blob {
         })
     }
 
+    /// The same content under the hash of another form of it, such as the one that git stores.
+    pub fn with_hash_of(self, other: &Self) -> Self {
+        let sha256 = other.sha256();
+        let content = match self.content {
+            Content::Bytes { bytes, .. } => Content::Bytes {
+                bytes,
+                sha256: sha256.into(),
+            },
+            Content::Streamed { size, .. } => Content::Streamed { sha256, size },
+        };
+        Self { content, ..self }
+    }
+
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Content::Bytes { bytes, .. } = &self.content {
             Some(bytes)

@@ -101,9 +101,10 @@ pub fn extension(path: &str) -> String {
 }
 
 /// Whether the name is that of a picture, a font, a recording or a document that is not text.
+/// Archives are left out, since interpreters run them.
 pub fn is_binary_media(path: &str) -> bool {
-    const EXTENSIONS: &str =
-        "png jpg jpeg gif ico webp bmp woff woff2 ttf otf eot pdf mp3 mp4 mov wav";
+    const EXTENSIONS: &str = "png jpg jpeg gif ico webp bmp woff woff2 ttf otf eot mp3 mp4 mov wav webm ogg tif tiff psd \
+         pdf docx xlsx pptx odt ods odp";
     let extension = extension(path);
     EXTENSIONS.split(' ').any(|known| known == extension)
 }

@@ -161,3 +161,27 @@ fn pictures_and_data_in_lfs_are_no_obstacle_and_a_lock_hashes_the_stored_line_en
     }
     assert_eq!(repo.read("trustcheck.lock"), plain.read("trustcheck.lock"));
 }
+
+#[test]
+fn an_unknown_agents_file_cannot_hide_behind_an_encoding() {
+    let rule = "*.json working-tree-encoding=IBM037\n";
+    let repo = committed(&[(".foo/config.json", "{}")], &[(".gitattributes", rule)]);
+    repo.run(&["list", "--rev", "HEAD"])
+        .exits(2)
+        .says("a checkout of .foo/config.json");
+}
+
+#[test]
+fn a_lock_holds_the_stored_text_of_a_wide_file_whether_or_not_it_is_touched() {
+    let rule = "*.md working-tree-encoding=UTF-16LE-BOM eol=crlf\n";
+    let repo = committed(&[("AGENTS.md", "One.\n")], &[(".gitattributes", rule)]);
+    let plain = committed(&[("AGENTS.md", "One.\n")], &[]);
+    for text in ["One.\n", "Two.\n"] {
+        let wide = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let bytes: Vec<u8> = wide.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        repo.write("AGENTS.md", bytes).run(&["lock"]).exits(0);
+        plain.write("AGENTS.md", text).run(&["lock"]).exits(0);
+        assert_eq!(repo.read("trustcheck.lock"), plain.read("trustcheck.lock"));
+        repo.commit().run(&["lock", "--check", "--staged"]).exits(0);
+    }
+}

@@ -43,7 +43,7 @@ pub fn encode(bytes: &[u8], attributes: &Attributes) -> Converted {
         return Ok(bytes.to_vec());
     };
     let unknown = || format!("git writes it out in the encoding `{name}`");
-    let label = name.to_ascii_uppercase().replacen("UTF-", "UTF", 1);
+    let label = plain_label(name);
     if label == "UTF8" || bytes.is_empty() {
         return Ok(bytes.to_vec());
     }
@@ -61,6 +61,21 @@ pub fn encode(bytes: &[u8], attributes: &Attributes) -> Converted {
         _ if text.is_ascii() && is_like_ascii => Ok(bytes.to_vec()),
         _ => Err(unknown()),
     }
+}
+
+/// Undoes [`encode`]. It gives nothing where that changes no bytes, or where git would refuse them.
+pub fn decode(bytes: &[u8], attributes: &Attributes) -> Option<String> {
+    let encoding = match plain_label(value(&attributes.encoding)?).as_str() {
+        "UTF16" | "UTF16LE" | "UTF16LE-BOM" => encoding_rs::UTF_16LE,
+        "UTF16BE" | "UTF16BE-BOM" => encoding_rs::UTF_16BE,
+        _ => return None,
+    };
+    let (text, _, has_errors) = encoding.decode(bytes);
+    (!has_errors).then(|| text.into_owned())
+}
+
+fn plain_label(encoding: &str) -> String {
+    encoding.to_ascii_uppercase().replacen("UTF-", "UTF", 1)
 }
 
 fn value(state: &State) -> Option<&str> {

@@ -124,8 +124,8 @@ pub struct Tracked {
 #[derive(Clone, Copy)]
 pub(super) enum Form {
     CheckedOut,
-    /// A lock's hashes are of what git stores. Only the encoding is applied, since it can make any
-    /// text of any other.
+    /// A lock's hashes are of what git stores. Its descriptions are of that text in the file's
+    /// encoding, since an encoding can make any text of any other.
     Locked,
 }
 
@@ -194,13 +194,49 @@ impl Tracked {
         }
     }
 
-    /// Nothing if the blob is written out as it is.
-    fn convert(&self, file: &str, stored: &Blob) -> Result<Option<conversion::Converted>> {
+    fn attributes_of(&self, file: &str) -> Result<Found> {
         let read = |name: &str| match self.entries.get(name) {
             Some(entry) if !entry.is_submodule() => self.stored(name).map(Some),
             _ => Ok(None),
         };
-        let attributes = match self.attributes.find(file, &read)? {
+        self.attributes.find(file, &read)
+    }
+
+    /// What git would store for these bytes on the disk, as far as the file's encoding goes.
+    pub(super) fn decoded(&self, file: &str, on_disk: Blob) -> Result<Blob> {
+        if let (Found::Attributes(attributes), Some(bytes)) =
+            (self.attributes_of(file)?, on_disk.bytes())
+            && let Some(text) = conversion::decode(bytes, &attributes)
+        {
+            return Ok(Blob::of(text.into_bytes(), on_disk.executable));
+        }
+        Ok(on_disk)
+    }
+
+    /// What a read gives for a file of which git stores these bytes.
+    pub(super) fn in_form(&self, file: &str, stored: Blob) -> Result<Blob> {
+        let bytes = match self.convert(file, &stored)? {
+            None => return Ok(stored),
+            Some(Ok(bytes)) => bytes,
+            Some(Err(reason)) => {
+                let mut unknown = self.unknown_checkouts.borrow_mut();
+                unknown.insert(file.to_owned(), reason);
+                return Ok(stored);
+            }
+        };
+        let converted =
+            Blob::read(&bytes[..], bytes.len() as u64, stored.executable).map_err(|cause| {
+                Error::new(format!("cannot convert {file}: {cause}"), "Check again.")
+            })?;
+        Ok(match self.form {
+            Form::CheckedOut => converted,
+            Form::Locked => converted.with_hash_of(&stored),
+        })
+    }
+
+    /// Nothing if the blob is written out as it is.
+    fn convert(&self, file: &str, stored: &Blob) -> Result<Option<conversion::Converted>> {
+        let attributes = match self.attributes_of(file)? {
             Found::Attributes(attributes) if conversion::is_asked_for(&attributes) => attributes,
             Found::Attributes(_) | Found::Nothing => return Ok(None),
             Found::Unclear(reason) => return Ok(Some(Err(reason))),
@@ -273,20 +309,7 @@ impl Source for Tracked {
     }
 
     fn read(&self, file: &str) -> Result<Blob> {
-        let stored = self.stored(file)?;
-        match self.convert(file, &stored)? {
-            None => Ok(stored),
-            Some(Ok(bytes)) => Blob::read(&bytes[..], bytes.len() as u64, stored.executable)
-                .map_err(|cause| {
-                    Error::new(format!("cannot convert {file}: {cause}"), "Check again.")
-                }),
-            Some(Err(reason)) => {
-                self.unknown_checkouts
-                    .borrow_mut()
-                    .insert(file.to_owned(), reason);
-                Ok(stored)
-            }
-        }
+        self.in_form(file, self.stored(file)?)
     }
 
     fn read_link(&self, link: &str) -> Result<String> {

@@ -95,19 +95,20 @@ impl Source for Working {
     }
 
     fn read(&self, file: &str) -> Result<Blob> {
-        let stored = self.index.read(file)?;
         if !self.touched.contains(file) {
-            return Ok(stored);
+            return self.index.read(file);
         }
-        let mut edited = self.disk.read(file)?;
+        let stored = self.index.stored(file)?;
+        let mut edited = self.index.decoded(file, self.disk.read(file)?)?;
         edited.executable = stored.executable;
         let keeps_its_bytes = |bytes: &[u8]| bytes.contains(&b'\r') || bytes.contains(&0);
-        match edited.bytes() {
-            Some(bytes) if !stored.bytes().is_none_or(keeps_its_bytes) && !bytes.contains(&0) => {
-                Ok(Blob::of(without_crlf(bytes), stored.executable))
-            }
-            _ => Ok(edited),
+        if let Some(bytes) = edited.bytes()
+            && !stored.bytes().is_none_or(keeps_its_bytes)
+            && !bytes.contains(&0)
+        {
+            edited = Blob::of(without_crlf(bytes), stored.executable);
         }
+        self.index.in_form(file, edited)
     }
 
     fn read_link(&self, link: &str) -> Result<String> {
