@@ -10,6 +10,9 @@ pub struct Flag {
     /// How to read the file. Of a folder, each file is read so, unless the flag has `opens`.
     pub read: Option<String>,
     pub opens: Option<String>,
+    /// The value is `KEY=PATH`, and only a key that ends in one of these names a file.
+    #[serde(default)]
+    pub keys: Vec<String>,
     /// The agent also tries the value with each of these endings.
     #[serde(default)]
     pub extensions: Vec<String>,

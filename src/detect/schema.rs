@@ -19,6 +19,9 @@ pub struct Detector {
     /// The names under which the agent is started.
     #[serde(default)]
     pub commands: Vec<String>,
+    /// The packages that hold the command, as `npx` or `uvx` would be given them.
+    #[serde(default)]
+    pub packages: Vec<String>,
     /// Those of the commands that start an editor, which opens the files and folders that it is given.
     #[serde(default)]
     pub editor_commands: Vec<String>,

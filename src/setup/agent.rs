@@ -3,73 +3,101 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
-use percent_encoding::percent_decode_str;
-
 use super::agent_flags::AgentFlag;
-use super::{parents, programs};
+use super::{editor, parents, programs};
 use crate::detect::Catalog;
+use crate::detect::launching::Flag;
 use crate::detect::schema::Detector;
 use crate::platform;
 use crate::tree::path;
 
 const CURRENT_FOLDER: &str = ".";
 
+/// With these, `env`, `sudo` and package managers start the rest of the command in another folder.
+const WRAPPER_FOLDER_FLAGS: [&str; 6] = ["-C", "-D", "--chdir", "--cwd", "--dir", "--directory"];
+
+#[derive(Default)]
 pub struct AgentCommand<'a> {
     pub agent: Option<&'a Detector>,
     /// Relative ones start from the current folder.
     pub folders: Vec<PathBuf>,
     /// Those that name a file or folder that exists.
     pub flags: Vec<AgentFlag>,
+    /// What an editor is told to open on another machine.
+    pub remote: Vec<PathBuf>,
 }
 
 impl<'a> AgentCommand<'a> {
-    /// The agent need not be the first word, as in `env KEY=value codex`.
     pub fn read(words: &[OsString], catalog: &'a Catalog) -> Self {
         let words: Vec<String> = words
             .iter()
             .map(|word| path::from_os(word).into_owned())
             .collect();
-        let named = |word: &str| {
-            catalog
-                .agents()
-                .find(|agent| names_one_of(&agent.commands, word))
-        };
-        let Some((at, agent)) = words
-            .iter()
-            .enumerate()
-            .find_map(|(at, word)| Some((at, named(word)?)))
-        else {
-            return Self {
-                agent: None,
-                folders: vec![CURRENT_FOLDER.into()],
-                flags: Vec::new(),
-            };
-        };
-        let arguments = &words[at + 1..];
-        if at == 0 && is_call_without_project(agent, &words[at], arguments) {
-            return Self {
-                agent: Some(agent),
-                folders: Vec::new(),
-                flags: Vec::new(),
-            };
+        let named = |word: &str| catalog.agents().find(|agent| is_named_by(agent, word));
+        let mut call = Self::default();
+        if let Some((command, arguments)) = words.split_first()
+            && let Some(agent) = named(command)
+        {
+            call.agent = Some(agent);
+            if !is_call_without_project(agent, command, arguments) {
+                call.add_agent(agent, command, arguments);
+            }
+            return call;
         }
-        let mut folders = if names_one_of(&agent.editor_commands, &words[at]) {
-            opened_by_editor(agent, arguments)
+        // In `env KEY=value codex` the agent is a later word. Any such word may just as well be an
+        // argument of the first program, so each counts, and so does the current folder.
+        call.folders.push(CURRENT_FOLDER.into());
+        for (at, word) in words.iter().enumerate() {
+            let Some(agent) = named(word) else {
+                continue;
+            };
+            for (value, _) in values(&words[..at], &WRAPPER_FOLDER_FLAGS) {
+                let folder = path::to_native(value);
+                if folder.is_dir() {
+                    call.folders.push(folder);
+                }
+            }
+            call.agent.get_or_insert(agent);
+            call.add_agent(agent, word, &words[at + 1..]);
+        }
+        call
+    }
+
+    fn add_agent(&mut self, agent: &Detector, command: &str, arguments: &[String]) {
+        if names_one_of(&agent.editor_commands, command) {
+            if may_use_current_folder(agent, arguments) {
+                self.folders.push(CURRENT_FOLDER.into());
+            }
+            self.folders.extend(editor::opened_folders(arguments));
+            self.remote.extend(editor::remote_addresses(arguments));
         } else {
-            working_folders(agent, arguments)
-        };
-        let extra = extra_folders(agent, arguments, &folders);
-        // That word may just as well be some other program's argument.
-        if at > 0 {
-            folders.insert(0, CURRENT_FOLDER.into());
+            self.folders.extend(working_folders(agent, arguments));
         }
-        folders.extend(extra);
-        Self {
-            agent: Some(agent),
-            flags: loading_flags(agent, arguments, &folders),
-            folders,
+        self.folders
+            .extend(extra_folders(agent, arguments, &self.folders));
+        for flag in &agent.flags {
+            for name in &flag.names {
+                for path in loaded_paths(flag, name, arguments, &self.folders) {
+                    let (agent, name) = (agent.id.clone(), name.clone());
+                    let used = AgentFlag { agent, name, path };
+                    if !self.flags.contains(&used) {
+                        self.flags.push(used);
+                    }
+                }
+            }
         }
     }
+}
+
+/// By its command, or by its package as `npx` and `uvx` take it, or by a file in that package.
+fn is_named_by(agent: &Detector, word: &str) -> bool {
+    let without_version = match word.rfind('@').or(word.find("==")) {
+        Some(at) if at > 0 && !word[at..].contains('/') => &word[..at],
+        _ => word,
+    };
+    let parts = format!("/{}/", without_version.replace(['\\', ':'], "/"));
+    let is_package = |package: &String| parts.contains(&format!("/{package}/"));
+    names_one_of(&agent.commands, without_version) || agent.packages.iter().any(is_package)
 }
 
 /// The arguments must be just those of a known call, since any other word might make the agent do more.
@@ -79,31 +107,35 @@ fn is_call_without_project(agent: &Detector, command: &str, arguments: &[String]
         && agent.calls_without_project.iter().any(is_this_call)
 }
 
-fn loading_flags(agent: &Detector, arguments: &[String], folders: &[PathBuf]) -> Vec<AgentFlag> {
-    let mut found = Vec::new();
-    for flag in &agent.flags {
-        for name in &flag.names {
-            for (value, following) in values(arguments, std::slice::from_ref(name)) {
-                let mut paths = paths_in(value, &flag.extensions, folders);
-                // The flag may take a list, which ends at the first word that is no path.
-                for word in following {
-                    let more = paths_in(word, &flag.extensions, folders);
-                    if word.starts_with('-') || more.is_empty() && !word.starts_with('{') {
-                        break;
-                    }
-                    paths.extend(more);
-                }
-                for path in paths {
-                    let (agent, name) = (agent.id.clone(), name.clone());
-                    let used = AgentFlag { agent, name, path };
-                    if !found.contains(&used) {
-                        found.push(used);
-                    }
-                }
+/// The paths that the arguments give to one name of a flag.
+fn loaded_paths(
+    flag: &Flag,
+    name: &str,
+    arguments: &[String],
+    folders: &[PathBuf],
+) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (value, following) in values(arguments, &[name]) {
+        if !flag.keys.is_empty() {
+            if let Some((key, path)) = value.split_once('=')
+                && flag.keys.iter().any(|known| key.trim().ends_with(known))
+            {
+                let unquoted = path.trim().trim_matches(['"', '\'']);
+                paths.extend(paths_in(unquoted, &flag.extensions, folders));
             }
+            continue;
+        }
+        paths.extend(paths_in(value, &flag.extensions, folders));
+        // The flag may take a list, which ends at the first word that is no path.
+        for word in following {
+            let more = paths_in(word, &flag.extensions, folders);
+            if word.starts_with('-') || more.is_empty() && !word.starts_with('{') {
+                break;
+            }
+            paths.extend(more);
         }
     }
-    found
+    paths
 }
 
 /// The existing paths that a flag's value may mean. Agents take lists with commas, `@FILE` and `~/FILE`.
@@ -136,9 +168,14 @@ fn names_one_of(commands: &[String], word: &str) -> bool {
 }
 
 fn working_folders(agent: &Detector, arguments: &[String]) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = values(arguments, &agent.folder_flags)
-        .map(|(value, _)| path::to_native(value))
-        .collect();
+    // After `--` a flag is only text, unless that `--` was itself some flag's value.
+    let dashes = arguments.iter().position(|word| word == "--");
+    let (options, after_dashes) = arguments.split_at(dashes.unwrap_or(arguments.len()));
+    let named_in = |words: &[String]| -> Vec<PathBuf> {
+        let found = values(words, &agent.folder_flags).into_iter();
+        found.map(|(value, _)| path::to_native(value)).collect()
+    };
+    let mut folders = named_in(options);
     let mut operands: Vec<PathBuf> = Vec::new();
     if agent.folder_operand {
         operands.extend(arguments.iter().map(|word| path::to_native(word)));
@@ -148,6 +185,9 @@ fn working_folders(agent: &Detector, arguments: &[String]) -> Vec<PathBuf> {
         && !may_use_current_folder(agent, arguments);
     if folders.is_empty() && !is_moved {
         folders.push(CURRENT_FOLDER.into());
+    }
+    if options.last().is_some_and(|word| word.starts_with('-')) {
+        operands.extend(named_in(after_dashes));
     }
     folders.extend(operands.into_iter().filter(|operand| operand.is_dir()));
     folders
@@ -206,93 +246,25 @@ fn extra_folders(
     folders
 }
 
-/// A lone file outside any checkout, such as `~/.zshrc`, opens no folder.
-fn opened_by_editor(agent: &Detector, arguments: &[String]) -> Vec<PathBuf> {
-    let opened = |given: PathBuf| {
-        let beside = Path::new(CURRENT_FOLDER).join(given.parent().unwrap_or(&given));
-        match given.extension() {
-            _ if given.is_dir() => Some(given),
-            Some(extension) if extension == "code-workspace" => Some(beside),
-            _ => programs::root_around(&beside),
-        }
-    };
-    let given = arguments.iter().flat_map(|word| editor_paths(word));
-    may_use_current_folder(agent, arguments)
-        .then(|| CURRENT_FOLDER.into())
-        .into_iter()
-        .chain(given.filter_map(opened))
-        .collect()
-}
-
-/// The paths that one argument of an editor may open: `PATH`, `PATH:LINE:COLUMN` or an address, also after `--flag=`.
-fn editor_paths(word: &str) -> Vec<PathBuf> {
-    let value = match word.split_once('=') {
-        Some((flag, value)) if flag.starts_with('-') => value,
-        _ => word,
-    };
-    let spelled = path_of_address(value).unwrap_or_else(|| value.to_owned());
-    let without_position = match spelled
-        .rmatch_indices(':')
-        .take_while(|(at, _)| is_position(&spelled[*at..]))
-        .last()
-    {
-        Some((colon, _)) => &spelled[..colon],
-        None => &spelled,
-    };
-    let mut paths = Vec::new();
-    for spelling in [word, &spelled, without_position] {
-        let file = path::to_native(spelling);
-        // An editor also opens a file that is yet to be written.
-        let is_new = !spelling.starts_with('-') && file.parent().is_some_and(Path::is_dir);
-        if file.exists() || is_new {
-            paths.push(file);
-        }
-    }
-    paths
-}
-
-fn is_position(text: &str) -> bool {
-    text.chars()
-        .all(|c| c.is_ascii_digit() || c == ':' || c == '-')
-}
-
-/// The path in `file:///PATH`, or in an editor's own `NAME://file/PATH`.
-fn path_of_address(address: &str) -> Option<String> {
-    let (scheme, rest) = address.split_once(':')?;
-    let rest = rest.split(['?', '#']).next()?;
-    let (host, encoded) = match rest.strip_prefix("//") {
-        Some(rest) => rest.split_at(rest.find('/')?),
-        None => ("", rest),
-    };
-    if !scheme.eq_ignore_ascii_case("file") && host != "file" {
-        return None;
-    }
-    let decoded: Vec<u8> = percent_decode_str(encoded).collect();
-    let has_drive = cfg!(windows) && decoded.get(2) == Some(&b':');
-    Some(path::from_bytes(&decoded[usize::from(has_drive)..]).into_owned())
-}
-
 /// Each value of one of the flags, written `--flag V`, `--flag=V` or `-fV`, with the words that follow it.
-fn values<'w>(
-    words: &'w [String],
-    flags: &[String],
-) -> impl Iterator<Item = (&'w str, &'w [String])> {
-    let words = &words[..words
-        .iter()
-        .position(|word| word == "--")
-        .unwrap_or(words.len())];
-    let value =
-        |at: usize, flag: &String| match (words[at].strip_prefix(flag.as_str())?, &words[at + 1..])
-        {
-            ("", rest) => rest
-                .split_first()
-                .map(|(value, rest)| (value.as_str(), rest)),
-            (joined, rest) => Some((
-                joined
-                    .strip_prefix('=')
-                    .or((flag.len() == 2).then_some(joined))?,
-                rest,
-            )),
-        };
-    (0..words.len()).filter_map(move |at| flags.iter().find_map(|flag| value(at, flag)))
+fn values<'w>(words: &'w [String], flags: &[impl AsRef<str>]) -> Vec<(&'w str, &'w [String])> {
+    let mut found = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let following = &words[at + 1..];
+        for flag in flags.iter().map(AsRef::as_ref) {
+            let Some(rest) = word.strip_prefix(flag) else {
+                continue;
+            };
+            if rest.is_empty() {
+                if let Some((value, following)) = following.split_first() {
+                    found.push((value.as_str(), following));
+                }
+            } else if let Some(value) = rest.strip_prefix('=') {
+                found.push((value, following));
+            } else if flag.len() == 2 {
+                found.push((rest, following));
+            }
+        }
+    }
+    found
 }

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod agent_flags;
 pub mod doctor;
+mod editor;
 pub mod hooks;
 pub mod parents;
 pub mod programs;

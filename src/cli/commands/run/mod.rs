@@ -58,6 +58,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         .map(|place| place.inspector.checkout.root.clone())
         .collect();
     roots.extend(programs::enclosing_root());
+    if call.folders.is_empty() {
+        roots.extend(places::unchecked_current_folder());
+    }
     let Some(launch) = ExcludedRoots(&roots).launch(&arguments.command)? else {
         return Ok(cannot_start(
             Path::new(&*name),
@@ -88,6 +91,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     }
     let sentence = format!("{name} also loads files from outside any checkout");
     mention_unchecked("config-outside", &sentence, &outside, console);
+    let sentence = format!("{name} opens a folder elsewhere");
+    mention_unchecked("remote-folder", &sentence, &call.remote, console);
 
     let ending = match launch.run() {
         Ok(ending) => ending,

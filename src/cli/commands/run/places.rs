@@ -54,6 +54,14 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
     })
 }
 
+/// A call such as `claude --version` checks no folder, but the current one must still not supply the
+/// program. The home folder and those above it are where programs are installed.
+pub fn unchecked_current_folder() -> Option<PathBuf> {
+    let here = platform::real_path(Path::new(".")).ok()?;
+    let holds_home = platform::real_home().is_some_and(|home| home.starts_with(&here));
+    (!holds_home).then_some(here)
+}
+
 /// The home folder, if `folder` is that. In a container, `HOME` may well be a checkout, and then it
 /// is checked as one, provided that the approvals lie elsewhere.
 fn own_home(folder: &Path) -> Option<PathBuf> {
