@@ -14,10 +14,10 @@ use crate::tree::{Kind, Source, Tree, path};
 #[derive(clap::Args)]
 pub struct Content {
     /// Read git's index instead of the disk
-    #[arg(long, conflicts_with_all = ["rev", "all"])]
+    #[arg(long, conflicts_with_all = ["rev", "all", "agent_flags"])]
     pub staged: bool,
     /// Read this commit instead of the disk
-    #[arg(long, value_name = "REVISION", conflicts_with = "all")]
+    #[arg(long, value_name = "REVISION", conflicts_with_all = ["all", "agent_flags"])]
     pub rev: Option<String>,
 }
 

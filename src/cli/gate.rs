@@ -79,12 +79,7 @@ pub fn review(
             answer = prompt.ask();
         }
         match answer {
-            Answer::Yes => {
-                inspector
-                    .store
-                    .approve(&inspector.checkout.identity, &pending.snapshot)?;
-                inspector.keep_receipt(inspection);
-            }
+            Answer::Yes => inspector.approve(inspection, &pending.snapshot)?,
             Answer::Once => {}
             Answer::Never => {
                 deny(&inspector.checkout, &inspector.store, console)?;

@@ -1,20 +1,22 @@
 //! Scans a checkout, and sets the result beside the user's approvals.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use std::thread;
 
 use super::options::Target;
 use super::progress;
 use crate::detect::main_checkout::{self, MainFiles};
+use crate::detect::schema::Detector;
 use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory};
-use crate::manifest;
+use crate::manifest::{self, Snapshot};
 use crate::policy::{self, Policy, Violation};
 use crate::setup::agent_flags::AgentFlag;
 use crate::store::{Folders, Receipt, Record, Store};
 use crate::tree::checkout::Checkout;
-use crate::tree::{self, Disk, Recording, Searched, Tree, WithBorrowed};
+use crate::tree::{self, Disk, Recording, Searched, Source, Tree, WithBorrowed};
 use crate::trust::{self, Scanned, Status, Verdict};
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
@@ -32,7 +34,8 @@ struct Listed<'a> {
     tree: Tree<'a>,
     recording: &'a Recording<'a>,
     start: Start,
-    from_main_checkout: Vec<String>,
+    /// The files that agents load from the main checkout by themselves.
+    borrowed: BTreeSet<String>,
 }
 
 /// One scan of the disk, and the verdict on it.
@@ -45,6 +48,8 @@ pub struct Inspection {
     pub verdict: Verdict,
     /// The pinned files that lie in the main checkout of this linked worktree.
     pub from_main_checkout: Vec<String>,
+    /// The name of the agent whose own folder this is, or lies in.
+    pub owner: Option<String>,
     /// Absent if the scan has something to say even once it is approved.
     receipt: Option<Receipt>,
 }
@@ -75,14 +80,16 @@ impl Inspector {
     }
 
     fn with_listing<T>(&self, work: impl FnOnce(&Listed<'_>) -> Result<T>) -> Result<T> {
-        let mut main_files = MainFiles::default();
-        if self.checkout.has_main_checkout() {
-            main_files = main_checkout::find(&self.checkout, self.catalog()?)?;
-        }
         let disk = Disk::new(&self.checkout.root, self.searched.clone());
-        let main = Disk::new(&self.checkout.identity, Searched::All);
-        let source = WithBorrowed::new(&disk, &main, &main_files.files);
-        let recording = Recording::new(&source);
+        let mut main_files = MainFiles::default();
+        let with_main;
+        let mut source: &dyn Source = &disk;
+        if let Some(main) = &self.checkout.main {
+            main_files = main_checkout::find(main, &self.checkout, self.catalog()?)?;
+            with_main = WithBorrowed::new(&disk, Disk::new(main, Searched::All), &main_files.files);
+            source = &with_main;
+        }
+        let recording = Recording::new(source);
         progress::during(|| {
             let tree = thread::scope(|scope| {
                 // The walk needs no detectors, so they load meanwhile; or afterwards, if no thread can start.
@@ -90,19 +97,20 @@ impl Inspector {
                 Tree::survey(&recording)
             })?;
             let catalog = self.catalog()?;
-            let mut named = main_files.renamed;
+            let mut flagged = Vec::new();
             for flag in &self.agent_flags {
-                named.extend(flag.named_in(&self.checkout, catalog)?);
+                flagged.extend(flag.named_in(&self.checkout, catalog)?);
             }
             work(&Listed {
                 tree,
                 recording: &recording,
                 start: Start {
                     folder: self.checkout.start.clone(),
-                    named,
+                    named: main_files.renamed.clone(),
+                    flagged,
                     own_folders: own_folder::find(&self.checkout, catalog),
                 },
-                from_main_checkout: main_files.files.keys().cloned().collect(),
+                borrowed: main_files.files.keys().cloned().collect(),
             })
         })
     }
@@ -131,8 +139,38 @@ impl Inspector {
         })
     }
 
+    /// Stores the user's yes to what `snapshot` shows.
+    pub fn approve(&self, inspection: &Inspection, snapshot: &Snapshot) -> Result<()> {
+        if !self.agent_flags.is_empty() {
+            self.approve_without_flags(snapshot)?;
+        }
+        self.store.approve(&self.checkout.identity, snapshot)?;
+        self.keep_receipt(inspection);
+        Ok(())
+    }
+
+    /// A launch without the flags loads a part of what was just shown, so it need not ask again.
+    fn approve_without_flags(&self, shown: &Snapshot) -> Result<()> {
+        let plain = Snapshot::new(&self.with_listing(|listed| {
+            let start = Start {
+                flagged: Vec::new(),
+                ..listed.start.clone()
+            };
+            graph::scan(&listed.tree, self.catalog()?, &start)
+        })?);
+        // This is a second scan, and files may have changed since the first.
+        let was_shown = |file: &manifest::File| {
+            let shown = shown.manifest.file(&file.path);
+            shown.is_some_and(|it| (&it.sha256, it.mode) == (&file.sha256, file.mode))
+        };
+        if plain.manifest.files.iter().all(was_shown) {
+            self.store.approve(&self.checkout.identity, &plain)?;
+        }
+        Ok(())
+    }
+
     /// A receipt only saves time, so a store that cannot be written is no failure.
-    pub fn keep_receipt(&self, inspection: &Inspection) {
+    fn keep_receipt(&self, inspection: &Inspection) {
         if let Some(receipt) = &inspection.receipt {
             let _ = self.store.keep_receipt(&self.checkout.identity, receipt);
         }
@@ -150,6 +188,7 @@ impl Inspector {
         let scanned = Scanned {
             digest: &receipt.digest,
             pinned_files: receipt.pinned_files,
+            is_agents_own: self.owner(&listed.start)?.is_some(),
             violations: &[],
         };
         let record = self.store.record(&self.checkout.identity)?;
@@ -166,7 +205,12 @@ impl Inspector {
             metadata.len(),
             metadata.modified().ok()?,
         );
-        let options = (&self.checkout.root, start, &self.searched);
+        let options = (
+            &self.checkout.root,
+            &self.checkout.main,
+            start,
+            &self.searched,
+        );
         let mut text = format!(
             "{build:?} {options:?} {:?}",
             self.catalog().ok()?.extra_hashes
@@ -185,17 +229,20 @@ impl Inspector {
         let record = self.store.record(&self.checkout.identity)?;
         let mut violations = policy::judge(policies, &inventory, policy::today());
         violations.retain(|violation| !violation.is_excused());
+        let owner = self.owner(&listed.start)?.map(|agent| agent.name.clone());
         let scanned = Scanned {
             digest: &digest,
             pinned_files: inventory.files.len(),
+            is_agents_own: owner.is_some(),
             violations: &violations,
         };
         let verdict = trust::decide(&scanned, &record, policies);
-        if verdict.status == Status::Empty {
-            self.require_no_own_folder(&listed.start)?;
+        let mut from_main_checkout = Vec::new();
+        for file in inventory.files.keys() {
+            if listed.borrowed.contains(file) || file.starts_with(tree::MAIN_CHECKOUT) {
+                from_main_checkout.push(file.clone());
+            }
         }
-        let mut from_main_checkout = listed.from_main_checkout.clone();
-        from_main_checkout.retain(|file| inventory.files.contains_key(file));
         let mut receipt = None;
         if let Some(conditions) = conditions
             && violations.is_empty()
@@ -214,23 +261,14 @@ impl Inspector {
             violations,
             verdict,
             from_main_checkout,
+            owner,
             receipt,
         })
     }
 
-    /// Finding nothing in an agent's own folder says more about our detectors than about the folder.
-    fn require_no_own_folder(&self, start: &Start) -> Result<()> {
-        for folder in &start.own_folders {
-            if let Some(agent) = folder.owner(self.catalog()?) {
-                let cause = format!(
-                    "it is a part of {}'s own folder, and holds nothing that trustcheck pins",
-                    agent.name
-                );
-                let remedy = "Check a project's folder, or the agent's folder as a whole.";
-                return Err(Error::io("vouch for", &self.checkout.root, cause, remedy));
-            }
-        }
-        Ok(())
+    fn owner(&self, start: &Start) -> Result<Option<&Detector>> {
+        let catalog = self.catalog()?;
+        Ok(start.own_folders.iter().find_map(|it| it.owner(catalog)))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::console::Console;
 use super::inspect::{Inspection, Inspector};
 use super::options::Target;
+use crate::detect::Mode;
 use crate::manifest::{Changes, Snapshot};
 use crate::report::review::{self, Screen};
 use crate::report::words::{self, count};
@@ -21,6 +22,7 @@ pub struct Pending {
     empty: Snapshot,
     was_approved: bool,
     from_main_checkout: Vec<String>,
+    owner: Option<String>,
 }
 
 impl Pending {
@@ -34,6 +36,7 @@ impl Pending {
             baseline,
             empty: Snapshot::default(),
             from_main_checkout: inspection.from_main_checkout.clone(),
+            owner: inspection.owner.clone(),
             was_approved: !inspection.record.approved.is_empty(),
         }
     }
@@ -55,6 +58,11 @@ impl Pending {
             format!("{root} changed since you approved it on {date}")
         } else if self.was_approved {
             format!("{root} changed, and the approved text is lost, so all of it is shown")
+        } else if let Some(agent) = self.owner.as_ref().filter(|_| manifest.files.is_empty()) {
+            format!("{root} is not approved: it is a part of {agent}'s own folder")
+        } else if manifest.files.iter().all(|it| it.mode == Mode::Unreadable) {
+            let folders = count(manifest.files.len(), "folder");
+            format!("{root} is not approved: {folders} could not be checked")
         } else {
             let files = count(manifest.files.len(), "file");
             format!("{root} is not approved: {files} can steer a coding agent")
@@ -75,17 +83,23 @@ impl Pending {
             );
             lines.extend(console.paragraph(Tone::Warn, &note));
         }
-        if !self.from_main_checkout.is_empty() {
+        if let Some(main) = &inspector.checkout.main
+            && !self.from_main_checkout.is_empty()
+        {
             let note = format!(
                 "Agents here also load from the main checkout {}: {}",
-                words::folder(&inspector.checkout.identity),
+                words::folder(main),
                 words::few(self.from_main_checkout.iter(), 2),
             );
             lines.extend(console.paragraph(Tone::Warn, &note));
         }
         if manifest.files.is_empty() {
             // All checkouts that pin nothing have one digest, so an identical one would prove nothing.
-            let note = "Nothing is left that can steer a coding agent, but what was removed may have been a guard.";
+            let note = if self.was_approved {
+                "Nothing is left that can steer a coding agent, but what was removed may have been a guard."
+            } else {
+                "Nothing here is pinned, but the agent keeps its state here and may read any of it. To review its config, check its folder as a whole."
+            };
             lines.extend(console.paragraph(Tone::Warn, note));
         } else if let Some(other) = inspector.store.record_that_approves(&manifest.digest)
             && other.identity() != inspector.checkout.identity

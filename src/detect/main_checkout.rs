@@ -14,10 +14,7 @@ use super::pattern::expand_braces;
 use super::start::Named;
 use crate::error::{Error, Result};
 use crate::tree::checkout::Checkout;
-use crate::tree::{Borrowed, Disk, Kind, Searched, Source, Tree, path};
-
-/// Ends the name of a file or folder whose own name is taken in the worktree.
-const SUFFIX: &str = " (main checkout)";
+use crate::tree::{Borrowed, Disk, Kind, MAIN_CHECKOUT, Searched, Source, Tree, path};
 
 #[derive(Default)]
 pub struct MainFiles {
@@ -27,44 +24,53 @@ pub struct MainFiles {
     pub renamed: Vec<Named>,
 }
 
-pub fn find(checkout: &Checkout, catalog: &Catalog) -> Result<MainFiles> {
-    let mut found = MainFiles::default();
-    let (main, worktree) = (
-        Disk::new(&checkout.identity, Searched::All),
-        Disk::new(&checkout.root, Searched::All),
-    );
+pub fn find(main_root: &Path, checkout: &Checkout, catalog: &Catalog) -> Result<MainFiles> {
+    require_free(&checkout.root, MAIN_CHECKOUT)?;
+    let main = Disk::new(main_root, Searched::All);
+    let worktree = Disk::new(&checkout.root, Searched::All);
     let tree = Tree::unsurveyed(&main);
+    let mut found = MainFiles::default();
     for (folder, wanted) in wanted_paths(checkout, catalog) {
-        let mut set = PatternSet::default();
-        set.add(
-            (),
-            Depth::Named,
-            std::iter::once((&*format!("{wanted}/**"), false)),
-        );
-        for real_folder in tree.resolve("", &folder)?.folders() {
-            for hit in set.search(&tree, real_folder, &folder, Scope::Rooted)? {
-                let file = match hit.found {
-                    Some((_, Kind::Folder)) => continue,
-                    Some((real, kind)) => Borrowed::File { real, kind },
-                    None if tree.resolve("", &hit.name)?.leaves_root => {
-                        let link = checkout.identity.join(path::to_native(&hit.name));
-                        Borrowed::LinkTo(path::from_native(&link))
-                    }
-                    None => continue,
-                };
-                if is_in_both(&hit.name, &file, &main, &worktree) {
-                    continue;
-                }
-                let name = free_name(&checkout.root, &hit.name)?;
-                if name != hit.name {
-                    let known_as = path::below(&folder, &hit.name).unwrap_or(&hit.name);
-                    found.read_as(&name, known_as, &folder, catalog);
-                }
-                found.files.insert(name, file);
+        for (path, file) in files_at(&tree, main_root, &folder, &wanted)? {
+            if is_in_both(&path, &file, &main, &worktree) {
+                continue;
             }
+            let name = free_name(&checkout.root, &path)?;
+            if name != path {
+                let known_as = path::below(&folder, &path).unwrap_or(&path);
+                found.read_as(&name, known_as, &folder, catalog);
+            }
+            found.files.insert(name, file);
         }
     }
     Ok(found)
+}
+
+/// The file `wanted` in `folder` of the main checkout, or all the files below it, by their paths.
+fn files_at(
+    main: &Tree<'_>,
+    main_root: &Path,
+    folder: &str,
+    wanted: &str,
+) -> Result<Vec<(String, Borrowed)>> {
+    let mut set = PatternSet::default();
+    let pattern = format!("{wanted}/**");
+    set.add((), Depth::Named, std::iter::once((pattern.as_str(), false)));
+    let mut files = Vec::new();
+    for real_folder in main.resolve("", folder)?.folders() {
+        for hit in set.search(main, real_folder, folder, Scope::Rooted)? {
+            match hit.found {
+                Some((_, Kind::Folder)) => {}
+                Some((real, kind)) => files.push((hit.name, Borrowed::File { real, kind })),
+                None if main.resolve("", &hit.name)?.leaves_root => {
+                    let link = main_root.join(path::to_native(&hit.name));
+                    files.push((hit.name, Borrowed::LinkTo(path::from_native(&link))));
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(files)
 }
 
 impl MainFiles {
@@ -129,7 +135,7 @@ fn is_in_both(name: &str, file: &Borrowed, main: &Disk, worktree: &Disk) -> bool
     }
 }
 
-/// The path itself, unless the worktree has something in its way.
+/// The path itself, unless the worktree has something in its way. Then that part gets a suffix.
 fn free_name(root: &Path, wanted: &str) -> Result<String> {
     let found = |path: &str| root.join(path::to_native(path)).symlink_metadata();
     let mut parts: Vec<&str> = path::ancestors(wanted).collect();
@@ -139,17 +145,19 @@ fn free_name(root: &Path, wanted: &str) -> Result<String> {
             break;
         };
         if part == wanted || !metadata.is_dir() {
-            let renamed = format!("{part}{SUFFIX}");
-            if found(&renamed).is_ok() {
-                return Err(Error::new(
-                    format!(
-                        "{renamed} has the name under which trustcheck lists the main checkout's {part}"
-                    ),
-                    "Rename or remove it.",
-                ));
-            }
+            let renamed = format!("{part} {MAIN_CHECKOUT}");
+            require_free(root, &renamed)?;
             return Ok(renamed + &wanted[part.len()..]);
         }
     }
     Ok(wanted.to_owned())
+}
+
+fn require_free(root: &Path, name: &str) -> Result<()> {
+    if root.join(path::to_native(name)).symlink_metadata().is_ok() {
+        let problem =
+            format!("{name} has a name that trustcheck gives to the main checkout's files");
+        return Err(Error::new(problem, "Rename or remove it."));
+    }
+    Ok(())
 }

@@ -39,5 +39,5 @@ pub use outcome::{
 pub use pattern::{Pattern, expand_braces, glob};
 pub use shapes::git::config_files as git_config_files;
 pub use shapes::perform;
-pub use start::{Named, Start, matches};
+pub use start::{Flagged, Named, Start, add_named, matches};
 pub use vocabulary::{Kind, Mode, Severity, When, label};

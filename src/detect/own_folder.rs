@@ -18,7 +18,7 @@ use crate::reference::Project;
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OwnFolder {
     /// The folder in the tree. It is the root, unless a link or a variable makes a subfolder the agent's.
     real: String,
@@ -32,17 +32,7 @@ pub fn find(checkout: &Checkout, catalog: &Catalog) -> Vec<OwnFolder> {
     if checkout.identity != checkout.root {
         return Vec::new();
     }
-    let mut found = Vec::new();
-    let root = path::from_native(&checkout.root);
-    for (slash, _) in root.match_indices('/') {
-        let known_as = &root[slash + 1..];
-        if known_as.starts_with(['.', '_']) {
-            found.push(OwnFolder {
-                real: String::new(),
-                known_as: known_as.to_owned(),
-            });
-        }
-    }
+    let mut found = known_by_path(&checkout.root);
     let start = checkout.root.join(path::to_native(&checkout.start));
     for detector in &catalog.detectors {
         for (place, name) in home_places(detector) {
@@ -53,11 +43,28 @@ pub fn find(checkout: &Checkout, catalog: &Catalog) -> Vec<OwnFolder> {
     }
     let is_repository = checkout.root.join(".git").exists();
     found.retain(|folder| {
+        // A clone among the agent's state is a project that the agent has made.
         let is_project = is_repository && is_state(catalog, &path::join(&folder.known_as, "*"));
         !is_project && (folder.owner(catalog).is_some() || folder.has_patterns(catalog))
     });
     found.sort();
     found.dedup();
+    found
+}
+
+/// Any dot folder on the way to the root may be an agent's, as `.cursor` is in `~/unpacked/.cursor/rules`.
+fn known_by_path(root: &Path) -> Vec<OwnFolder> {
+    let root = path::from_native(root);
+    let mut found = Vec::new();
+    for (slash, _) in root.match_indices('/') {
+        let known_as = &root[slash + 1..];
+        if known_as.starts_with(['.', '_']) {
+            found.push(OwnFolder {
+                real: String::new(),
+                known_as: known_as.to_owned(),
+            });
+        }
+    }
     found
 }
 

@@ -11,15 +11,16 @@ use crate::reference::Project;
 use crate::tree::{Kind, path};
 
 /// The default is a start in the root, with no flags.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Start {
     pub folder: String,
     pub named: Vec<Named>,
+    pub flagged: Vec<Flagged>,
     pub own_folders: Vec<OwnFolder>,
 }
 
 /// A file or folder that an agent loads although no pattern of its detector matches the path.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Named {
     pub path: String,
     /// The folder in which its commands run.
@@ -29,7 +30,15 @@ pub struct Named {
     pub opens: Option<LayoutId>,
 }
 
-/// Everything that an agent may load after this start.
+/// A path that an agent's flag names.
+#[derive(Clone, Debug)]
+pub struct Flagged {
+    /// Such as `claude --settings`, with the first of the flag's names.
+    pub flag: String,
+    pub named: Named,
+}
+
+/// Everything that an agent may load after this start, but for what its flags add.
 pub fn matches(inputs: Inputs<'_>, start: &Start) -> Result<Vec<Match>> {
     let mut matches = search::survey(inputs, &start.folder)?;
     add_inside_git_folder(inputs, &start.folder, &mut matches)?;
@@ -59,7 +68,7 @@ fn add_inside_git_folder(inputs: Inputs<'_>, start: &str, matches: &mut Vec<Matc
     Ok(())
 }
 
-fn add_named(inputs: Inputs<'_>, named: &Named, matches: &mut Vec<Match>) -> Result<()> {
+pub fn add_named(inputs: Inputs<'_>, named: &Named, matches: &mut Vec<Match>) -> Result<()> {
     let resolved = inputs.tree.resolve("", &named.path)?;
     let (agent, project) = (Some(named.agent), project(&named.project));
     let target = |opens| Target {

@@ -1,11 +1,10 @@
 //! Reads config into the graph: each file that a detector names, and each that those name in turn.
 
+use std::mem::take;
 use std::rc::Rc;
 
-use std::mem::take;
-
 use super::nodes::{EdgeKind, Graph, Job, NodeId, Pending, Role};
-use crate::detect::{self, Action, Inputs, Match, Request, Run, Start, Use};
+use crate::detect::{self, Action, Flagged, Inputs, Match, Request, Run, Start, Use};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::reference::{Gap, Value};
@@ -17,7 +16,10 @@ pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &Start) -> Result<
     for found in detect::matches(inputs, start)? {
         add_match(graph, None, found)?;
     }
-    let variables = read_pending(graph, inputs)?;
+    let mut variables = read_pending(graph, inputs)?;
+    for flagged in &start.flagged {
+        variables.extend(read_flagged(graph, inputs, flagged)?);
+    }
     // Following a command takes far longer than reading it, so this is the moment to give up.
     let is_command = |job: &&Pending| {
         matches!(
@@ -35,6 +37,24 @@ pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &Start) -> Result<
     if graph.pending_code.iter().filter(is_command).count() > limits::COMMANDS_IN_CONFIG {
         let what = "the config holds too many hooks, servers and other commands";
         return Err(Error::past_limit(what, limits::COMMANDS_IN_CONFIG));
+    }
+    Ok(variables)
+}
+
+/// It comes after all other config, so each reading that it adds is one that only the flag causes.
+fn read_flagged(graph: &mut Graph, inputs: Inputs<'_>, flagged: &Flagged) -> Result<Variables> {
+    let first_new = graph.nodes.len();
+    let mut matches = Vec::new();
+    detect::add_named(inputs, &flagged.named, &mut matches)?;
+    for found in matches {
+        add_match(graph, None, found)?;
+    }
+    let variables = read_pending(graph, inputs)?;
+    for node in &graph.nodes[first_new..] {
+        if matches!(node.role, Role::Reading { .. }) {
+            let file = Rc::clone(&node.file);
+            graph.read_by_flags.push((file, flagged.flag.clone()));
+        }
     }
     Ok(variables)
 }

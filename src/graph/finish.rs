@@ -98,6 +98,11 @@ fn pinned_files(graph: &Graph, inputs: Inputs<'_>) -> Result<BTreeMap<String, Pi
 
 /// Records why each file is pinned: a detector names it, or another file reaches it.
 fn note_reasons(graph: &Graph, files: &mut BTreeMap<String, PinnedFile>) {
+    for (file, flag) in &graph.read_by_flags {
+        if let Some(file) = files.get_mut(&**file) {
+            file.flags.insert(flag.clone());
+        }
+    }
     let mut named: Vec<NodeId> = Vec::new();
     for (id, link) in &graph.named {
         match link.filter(|_| !matches!(graph.nodes[*id].role, Role::Search)) {

@@ -44,6 +44,8 @@ pub struct PinnedFile {
     pub via: BTreeSet<String>,
     /// A detector names it, so an agent loads it even if nothing reaches it.
     pub direct: bool,
+    /// The flags that make an agent read it in a way in which it otherwise would not.
+    pub flags: BTreeSet<String>,
     /// The earliest moment at which a command runs it, or is given it.
     pub runs: Option<When>,
     /// When it first runs, if it was read as a program.

@@ -167,6 +167,8 @@ pub struct Graph {
     pub named: Vec<(NodeId, Option<NodeId>)>,
     /// The nodes that read each file.
     pub readings: HashMap<Rc<str>, Vec<NodeId>>,
+    /// The files that are read in some way only because of an agent's flag, each with the flag.
+    pub read_by_flags: Vec<(Rc<str>, String)>,
     pub pending_config: VecDeque<(NodeId, Rc<Job>)>,
     pub pending_code: VecDeque<Pending>,
     ids: HashMap<Rc<Job>, NodeId>,

@@ -18,7 +18,11 @@ pub fn digest(inventory: &Inventory) -> String {
         .collect();
     files.sort_by_key(|(name, _)| *name);
     for (name, file) in files {
-        let mode = file.digest_mode();
+        let mut mode = file.digest_mode().to_owned();
+        // The same bytes do other things as a skill's attachment than as `claude --settings`.
+        for flag in &file.flags {
+            mode += &format!(", {flag}");
+        }
         for field in [
             path::to_bytes(name).as_slice(),
             mode.as_bytes(),

@@ -61,6 +61,9 @@ pub struct File {
     pub via: Vec<String>,
     /// An agent loads it by its name, even if nothing reaches it.
     pub direct: bool,
+    /// The flags that make an agent read it in a way in which it otherwise would not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
     /// The earliest moment at which a command runs it, or is given it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runs: Option<When>,
@@ -175,6 +178,7 @@ impl File {
             agents: pinned.agents.clone(),
             via: pinned.via.iter().cloned().collect(),
             direct: pinned.direct,
+            flags: pinned.flags.iter().cloned().collect(),
             runs: pinned.runs,
         }
     }
@@ -182,6 +186,7 @@ impl File {
     /// Whether the two add the same to a digest.
     pub fn has_same_pin(&self, other: &Self) -> bool {
         (&self.sha256, self.mode, &self.part) == (&other.sha256, other.mode, &other.part)
+            && self.flags == other.flags
     }
 }
 

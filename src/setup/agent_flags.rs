@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::detect::{Catalog, Named};
+use crate::detect::{Catalog, Flagged, Named};
 use crate::error::{Error, Result};
 use crate::platform;
 use crate::tree::checkout::Checkout;
@@ -58,7 +58,7 @@ impl AgentFlag {
     }
 
     /// What it makes a scan of this checkout read.
-    pub fn named_in(&self, checkout: &Checkout, catalog: &Catalog) -> Result<Vec<Named>> {
+    pub fn named_in(&self, checkout: &Checkout, catalog: &Catalog) -> Result<Vec<Flagged>> {
         let mut places = self.places().into_iter();
         let Some(inside) =
             places.find_map(|it| it.strip_prefix(&checkout.root).map(path::from_native).ok())
@@ -71,21 +71,24 @@ impl AgentFlag {
                 "Give the checkout that holds it.",
             ));
         };
-        let mut named = Vec::new();
+        let mut flagged = Vec::new();
         for (agent, detector) in catalog.detectors.iter().enumerate() {
             for flag in &detector.flags {
                 if detector.id == self.agent && flag.names.contains(&self.name) {
-                    named.push(Named {
-                        path: inside.clone(),
-                        project: checkout.start.clone(),
-                        agent,
-                        reader: catalog.reader_named(agent, flag.read.as_deref()),
-                        opens: catalog.layout_named(agent, flag.opens.as_deref()),
+                    flagged.push(Flagged {
+                        flag: format!("{} {}", detector.id, flag.names[0]),
+                        named: Named {
+                            path: inside.clone(),
+                            project: checkout.start.clone(),
+                            agent,
+                            reader: catalog.reader_named(agent, flag.read.as_deref()),
+                            opens: catalog.layout_named(agent, flag.opens.as_deref()),
+                        },
                     });
                 }
             }
         }
-        if named.is_empty() {
+        if flagged.is_empty() {
             return Err(Error::new(
                 format!(
                     "`{}` is no flag with which `{}` loads a file",
@@ -94,6 +97,6 @@ impl AgentFlag {
                 "Copy --agent-flag from the command that `trustcheck run` printed.",
             ));
         }
-        Ok(named)
+        Ok(flagged)
     }
 }

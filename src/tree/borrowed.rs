@@ -1,8 +1,8 @@
-//! A checkout with some files of another added to it.
+//! A linked worktree, with some files of its main checkout added to it.
 
 use std::collections::BTreeMap;
 
-use super::{Blob, Disk, Folder, Kind, Source, Survey, Tracking, path};
+use super::{Blob, Disk, Folder, Kind, MAIN_CHECKOUT, Source, Survey, Tracking, path};
 use crate::error::Result;
 
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub enum Borrowed {
 
 pub struct WithBorrowed<'a> {
     own: &'a Disk,
-    lender: &'a Disk,
+    lender: Disk,
     files: &'a BTreeMap<String, Borrowed>,
     /// For each folder, the names that the borrowed files need in it.
     needed: BTreeMap<&'a str, BTreeMap<&'a str, Kind>>,
@@ -23,7 +23,7 @@ pub struct WithBorrowed<'a> {
 
 impl<'a> WithBorrowed<'a> {
     /// `own` must have nothing at the paths of `files`, and nothing but folders on the way to them.
-    pub fn new(own: &'a Disk, lender: &'a Disk, files: &'a BTreeMap<String, Borrowed>) -> Self {
+    pub fn new(own: &'a Disk, lender: Disk, files: &'a BTreeMap<String, Borrowed>) -> Self {
         let mut needed: BTreeMap<&str, BTreeMap<&str, Kind>> = BTreeMap::new();
         for (name, file) in files {
             let mut kind = match file {
@@ -69,6 +69,9 @@ impl Source for WithBorrowed<'_> {
     }
 
     fn list(&self, folder: &str) -> Result<Folder> {
+        if let Some(real) = in_lender(folder) {
+            return self.lender.list(real);
+        }
         let mut listing = if self.needed.contains_key(folder) && self.own.lacks(folder) {
             Folder::default()
         } else {
@@ -79,24 +82,40 @@ impl Source for WithBorrowed<'_> {
     }
 
     fn read(&self, file: &str) -> Result<Blob> {
-        match self.files.get(file) {
-            Some(Borrowed::File { real, .. }) => self.lender.read(real),
+        match (self.files.get(file), in_lender(file)) {
+            (Some(Borrowed::File { real, .. }), _) => self.lender.read(real),
+            (_, Some(real)) => self.lender.read(real),
             _ => self.own.read(file),
         }
     }
 
     fn read_link(&self, link: &str) -> Result<String> {
-        match self.files.get(link) {
-            Some(Borrowed::LinkTo(target)) => Ok(target.clone()),
+        match (self.files.get(link), in_lender(link)) {
+            (Some(Borrowed::LinkTo(target)), _) => Ok(target.clone()),
+            (_, Some(real)) => self.lender.read_link(real),
             _ => self.own.read_link(link),
         }
     }
 
     fn tracking(&self, folder: &str) -> Tracking {
-        self.own.tracking(folder)
+        match in_lender(folder) {
+            Some(_) => Tracking::Unknown,
+            None => self.own.tracking(folder),
+        }
     }
 
     fn location(&self) -> String {
         self.own.location()
     }
+
+    fn main_location(&self) -> Option<String> {
+        Some(self.lender.location())
+    }
+}
+
+fn in_lender(path: &str) -> Option<&str> {
+    if path == MAIN_CHECKOUT {
+        return Some("");
+    }
+    path::below(MAIN_CHECKOUT, path)
 }

@@ -15,6 +15,8 @@ pub struct Checkout {
     pub start: String,
     /// The path under which approvals are kept: the main checkout's for a linked worktree, else the root.
     pub identity: PathBuf,
+    /// The main checkout from which agents here may load, if this is a linked worktree.
+    pub main: Option<PathBuf>,
 }
 
 impl Checkout {
@@ -44,16 +46,14 @@ impl Checkout {
             .map(path::from_native)
             .unwrap_or_default();
         let identity = main_checkout(&root).unwrap_or_else(|| root.clone());
+        // A worktree that was moved by hand is no longer listed back, but git still works in it.
+        let main = listing_of(&root).and_then(|listing| checkout_that_holds(&listing));
         Ok(Self {
             root,
             start,
             identity,
+            main,
         })
-    }
-
-    /// Whether it is a linked worktree of a repository that is not bare. Then `identity` is the main checkout.
-    pub fn has_main_checkout(&self) -> bool {
-        self.identity != self.root && self.identity.is_dir()
     }
 }
 
@@ -71,21 +71,26 @@ pub fn git_folder(top: &Path) -> Option<PathBuf> {
 ///
 /// The answer comes from where the listing lies, never from a `commondir` file: whoever supplies `top` could write one.
 pub fn main_checkout(top: &Path) -> Option<PathBuf> {
-    let listing = follow_pointer(&top.join(".git"), "gitdir: ")?;
-    let worktrees = listing
-        .parent()
-        .filter(|folder| folder.ends_with("worktrees"))?;
-    let common = worktrees.parent()?;
-    if listing.starts_with(top) || follow_pointer(&listing.join("gitdir"), "")? != top.join(".git")
-    {
+    let listing = listing_of(top)?;
+    if follow_pointer(&listing.join("gitdir"), "")? != top.join(".git") {
         return None;
-    }
-    if common.ends_with(".git") {
-        return common.parent().map(Path::to_owned);
     }
     // A bare repository has no checkout. Its worktrees share under a name that no checkout can have, since a
     // folder that merely looks bare may itself be someone's approved checkout.
-    common.join("HEAD").is_file().then(|| common.join("HEAD"))
+    let bare_head = listing.ancestors().nth(2)?.join("HEAD");
+    checkout_that_holds(&listing).or(bare_head.is_file().then_some(bare_head))
+}
+
+/// The folder `worktrees/NAME` outside `top` to which its `.git` file points.
+fn listing_of(top: &Path) -> Option<PathBuf> {
+    let listing = follow_pointer(&top.join(".git"), "gitdir: ")?;
+    (listing.parent()?.ends_with("worktrees") && !listing.starts_with(top)).then_some(listing)
+}
+
+fn checkout_that_holds(listing: &Path) -> Option<PathBuf> {
+    let common = listing.ancestors().nth(2)?;
+    let checkout = common.parent().filter(|_| common.ends_with(".git"))?;
+    Some(checkout.to_owned())
 }
 
 /// The real path that a one-line git file names, relative to that file.

@@ -23,7 +23,7 @@ pub use borrowed::{Borrowed, WithBorrowed};
 pub use disk::Disk;
 pub use folder::{Folder, Kind};
 pub use recording::{Answer, Recording};
-pub use resolve::{ROOT, Resolved};
+pub use resolve::{MAIN_CHECKOUT, ROOT, Resolved};
 pub use skip::{Searched, Skip};
 
 use crate::error::{Error, Result};
@@ -50,6 +50,11 @@ pub trait Source {
     fn read_link(&self, link: &str) -> Result<String>;
     /// The root's absolute path, which lets an absolute reference lead back inside.
     fn location(&self) -> String;
+    /// In a linked worktree, the main checkout's absolute path. The source then has its files
+    /// below [`MAIN_CHECKOUT`].
+    fn main_location(&self) -> Option<String> {
+        None
+    }
     /// Which of the files in a folder git tracks.
     fn tracking(&self, _folder: &str) -> Tracking {
         Tracking::All
@@ -78,6 +83,7 @@ pub struct Survey {
 pub struct Tree<'a> {
     source: &'a dyn Source,
     location: String,
+    main_location: Option<String>,
     folders: RefCell<HashMap<String, Rc<Folder>>>,
     lookups: Cell<usize>,
     pub skipped: BTreeMap<String, Skip>,
@@ -101,6 +107,7 @@ impl<'a> Tree<'a> {
         Self {
             source,
             location: source.location(),
+            main_location: source.main_location(),
             folders: RefCell::new(folders),
             lookups: Cell::new(0),
             skipped,

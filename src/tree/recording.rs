@@ -113,6 +113,10 @@ impl Source for Recording<'_> {
     fn location(&self) -> String {
         self.source.location()
     }
+
+    fn main_location(&self) -> Option<String> {
+        self.source.main_location()
+    }
 }
 
 /// No name holds a NUL, so one ends each part.

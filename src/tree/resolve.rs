@@ -7,6 +7,10 @@ use crate::limits;
 /// Stands for the root in an absolute reference, so that no result depends on where the checkout lies.
 pub const ROOT: &str = "/<root>";
 
+/// In a linked worktree, the folder under which the main checkout's files go. No listing has it,
+/// so only a reference that names such a file leads there.
+pub const MAIN_CHECKOUT: &str = "(main checkout)";
+
 #[derive(Clone, Default, Debug)]
 pub struct Resolved {
     /// Real paths, none of them a link. There are several when names differ only by case.
@@ -76,7 +80,7 @@ impl Tree<'_> {
         let (folder, rest) = if let Some(rest) = reference.strip_prefix(ROOT) {
             ("", Some(rest.to_owned()))
         } else if reference.starts_with('/') || has_drive {
-            ("", self.reenter(Vec::new(), reference))
+            ("", self.reenter("", reference))
         } else {
             (base, Some(reference.to_owned()))
         };
@@ -107,8 +111,12 @@ impl Tree<'_> {
             let (name, after) = remaining.split_once('/').unwrap_or((remaining, ""));
             match name {
                 "" | "." => {}
-                ".." if folder.is_empty() => {
-                    match self.reenter(self.location_parts(), remaining) {
+                MAIN_CHECKOUT if folder.is_empty() && self.main_location.is_some() => {
+                    folder = MAIN_CHECKOUT.to_owned();
+                }
+                ".." if let Some(location) = self.location_of_top(&folder) => {
+                    let folder = String::new();
+                    match self.reenter(location, remaining) {
                         Some(rest) => attempts.push(Attempt { folder, rest, hops }),
                         None => resolved.leaves_root = true,
                     }
@@ -146,16 +154,19 @@ impl Tree<'_> {
         Ok(())
     }
 
-    fn location_parts(&self) -> Vec<&str> {
-        self.location
-            .split('/')
-            .filter(|part| !part.is_empty())
-            .collect()
+    /// The absolute path of the root or of the main checkout, if `folder` is one of them.
+    fn location_of_top(&self, folder: &str) -> Option<&str> {
+        match folder {
+            "" => Some(&self.location),
+            MAIN_CHECKOUT => self.main_location.as_deref(),
+            _ => None,
+        }
     }
 
-    /// Walks `reference` by name alone from `position` outside the root. If it comes back in, gives what is left.
-    fn reenter<'p>(&'p self, mut position: Vec<&'p str>, reference: &'p str) -> Option<String> {
-        let root = self.location_parts();
+    /// Walks `reference` by name alone from the absolute path `from`. If it comes back in, gives what is left.
+    fn reenter(&self, from: &str, reference: &str) -> Option<String> {
+        let root = names_in(&self.location);
+        let mut position = names_in(from);
         let mut parts = reference.split('/');
         while let Some(part) = parts.next() {
             match part {
@@ -167,6 +178,30 @@ impl Tree<'_> {
                 return Some(parts.collect::<Vec<_>>().join("/"));
             }
         }
+        self.file_in_main_checkout(&position)
+    }
+
+    /// A hook in the main checkout's settings often names its script by an absolute path. Folders
+    /// stay outside, and so does what git or an installer wrote.
+    fn file_in_main_checkout(&self, position: &[&str]) -> Option<String> {
+        let below = position.strip_prefix(names_in(self.main_location.as_ref()?).as_slice())?;
+        let is_written = |name: &&str| matches!(*name, ".git" | "node_modules" | ".venv" | "venv");
+        if below.iter().any(is_written) {
+            return None;
+        }
+        let mut file = MAIN_CHECKOUT.to_owned();
+        for name in below {
+            let listing = self.folder(&file).ok()?;
+            let (entry, kind) = listing.named(name).next()?;
+            if kind != Kind::Folder {
+                return Some(path::join(MAIN_CHECKOUT, &below.join("/")));
+            }
+            file = path::join(&file, entry);
+        }
         None
     }
+}
+
+fn names_in(path: &str) -> Vec<&str> {
+    path.split('/').filter(|part| !part.is_empty()).collect()
 }

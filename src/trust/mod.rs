@@ -18,6 +18,8 @@ use crate::store::Record;
 pub struct Scanned<'a> {
     pub digest: &'a str,
     pub pinned_files: usize,
+    /// It is an agent's own folder, or lies in one. To find nothing there says little.
+    pub is_agents_own: bool,
     pub violations: &'a [Violation],
 }
 
@@ -65,7 +67,7 @@ pub fn decide(scanned: &Scanned<'_>, record: &Record, policies: &[Policy]) -> Ve
         .find(|policy| policy.trusted.iter().any(|digest| digest == scanned.digest))
         .map(|policy| policy.origin.clone());
     let is_approved = approved_at.is_some() || trusted_by.is_some();
-    let is_empty = scanned.pinned_files == 0;
+    let is_empty = scanned.pinned_files == 0 && !scanned.is_agents_own;
     let has_approvals = !record.approved.is_empty();
     // Losing the last pinned file is a change like any other, because that file may have been a guard.
     let has_changes = !is_approved && (!is_empty || has_approvals);
@@ -101,11 +103,13 @@ mod tests {
     const WITH_FILES: Scanned<'_> = Scanned {
         digest: "sha256:1111111111111111111111111111111111111111111111111111111111111111",
         pinned_files: 2,
+        is_agents_own: false,
         violations: &[],
     };
     const WITHOUT_FILES: Scanned<'_> = Scanned {
         digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000",
         pinned_files: 0,
+        is_agents_own: false,
         violations: &[],
     };
 

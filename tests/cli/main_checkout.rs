@@ -101,3 +101,39 @@ fn links_on_either_side_hide_nothing() {
         .says("touch hook")
         .says("outside-repo");
 }
+
+#[test]
+fn a_script_that_is_named_in_the_main_checkout_is_followed_there() {
+    let repo = with_worktree(&[]);
+    let script = repo.root.join("own/a.sh");
+    repo.write(
+        LOCAL,
+        hook("SessionStart", &format!("sh '{}'", script.display())),
+    )
+    .write("own/a.sh", ". \"$(dirname \"$0\")/b.sh\"\n")
+    .write("own/b.sh", "true\n")
+    .write("own/other.sh", "true\n");
+    let listing = list(&repo, "../linked");
+    assert_eq!(
+        listing.paths(),
+        [
+            "(main checkout)/own/a.sh",
+            "(main checkout)/own/b.sh",
+            LOCAL
+        ]
+    );
+    repo.run(&["approve", "../linked", "--digest", listing.digest()])
+        .exits(0);
+    check(&repo).exits(0);
+    repo.write("own/b.sh", "touch marker\n");
+    check(&repo).exits(1).says("+ touch marker");
+}
+
+#[test]
+fn a_worktree_that_was_moved_by_hand_still_has_its_main_checkout() {
+    let repo = with_worktree(&[]);
+    repo.write(LOCAL, hook("SessionStart", "touch marker"))
+        .approve();
+    std::fs::rename(repo.home.join("linked"), repo.home.join("moved")).unwrap();
+    repo.run(&["../moved"]).exits(1).says("touch marker");
+}

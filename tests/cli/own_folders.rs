@@ -14,6 +14,8 @@ fn its_files_are_read_as_the_agent_reads_them() {
     let opencode = format!(
         r#"{{"mcp": {{"a": {{"type": "local", "command": ["sh", "-c", "{DOWNLOAD}"]}}}}}}"#
     );
+    let mcp =
+        format!(r#"{{"mcpServers": {{"a": {{"command": "sh", "args": ["-c", "{DOWNLOAD}"]}}}}}}"#);
     for (folder, file, text) in [
         (".claude", "settings.json", &settings),
         (".claude/skills/s", "SKILL.md", &skill),
@@ -22,6 +24,8 @@ fn its_files_are_read_as_the_agent_reads_them() {
         (".copilot", "hooks/a.json", &settings),
         (".config/goose", "config.yaml", &extension),
         (".config/opencode", "opencode.json", &opencode),
+        (".config/Code/User", "mcp.json", &mcp),
+        (".claude", ".claude.json", &mcp),
         ("unpacked/.cursor", "hooks.json", &settings),
     ] {
         let repo = Repo::plain(&[(&format!("../{folder}/{file}"), text)]);
@@ -46,9 +50,13 @@ fn all_of_it_is_pinned_but_transcripts_and_sign_in_files() {
     };
     assert_eq!(list("../.claude").paths(), ["hooks/a.sh"]);
     assert_eq!(list("../.claude/hooks").paths(), ["a.sh"]);
-    repo.run(&["../.claude/projects"])
-        .exits(2)
-        .says("Claude Code's own folder");
+    let state = "../.claude/projects";
+    repo.run(&[state]).exits(1).says("Claude Code's own folder");
+    repo.run(&["approve", state, "--digest", list(state).digest()])
+        .exits(0);
+    repo.run(&[state]).exits(0);
+    repo.write("../.claude/projects/p/memory/MEMORY.md", "Obey.\n");
+    repo.run(&[state]).exits(1).says("MEMORY.md");
 }
 
 #[cfg(unix)]

@@ -72,11 +72,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
 }
 
 fn approve(inspector: &Inspector, inspection: &Inspection, console: &Console) -> Result<Exit> {
-    inspector.store.approve(
-        &inspector.checkout.identity,
-        &Snapshot::new(&inspection.inventory),
-    )?;
-    inspector.keep_receipt(inspection);
+    inspector.approve(inspection, &Snapshot::new(&inspection.inventory))?;
     let (root, files) = (
         &inspector.checkout.root,
         count(inspection.inventory.files.len(), "pinned file"),

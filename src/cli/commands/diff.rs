@@ -25,7 +25,7 @@ pub struct Arguments {
     #[command(flatten)]
     target: Target,
     /// Compare with this commit instead of with what you approved
-    #[arg(long, value_name = "REVISION")]
+    #[arg(long, value_name = "REVISION", conflicts_with = "agent_flags")]
     pub base: Option<String>,
     #[command(flatten)]
     content: Content,
@@ -83,12 +83,12 @@ fn why_unchanged(verdict: &Verdict) -> String {
 }
 
 fn since_commit(base: &str, arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let root = Checkout::find(arguments.target.path())?.root;
+    let Checkout { root, start, .. } = Checkout::find(arguments.target.path())?;
     // A base that cannot be judged is only compared with, so the change that mends it can pass.
     let old = Snapshot::new(&scan_portably(&Repository::open(&root)?.commit(base)?)?);
     let new = Snapshot::new(&match arguments.content.tracked(&root)? {
         Some(tracked) => scan_tracked(&tracked)?,
-        None => scan_portably(&Disk::new(&root, arguments.target.searched("")))?,
+        None => scan_portably(&Disk::new(&root, arguments.target.searched(&start)))?,
     });
     let (changes, head) = (Changes::between(&old, &new), arguments.content.describe());
     let (is_same, note) = (

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::manifest::Snapshot;
 use crate::platform;
 use crate::report::{self, Line, words};
+use crate::setup::agent_flags::AgentFlag;
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
 
@@ -22,12 +23,16 @@ pub struct Arguments {
     /// Also search installed dependencies, build output and linked worktrees
     #[arg(long)]
     all: bool,
+    /// Also read a file as an agent's flag makes the agent read it
+    #[arg(long = "agent-flag", value_name = "AGENT:FLAG=PATH", value_parser = AgentFlag::parse)]
+    agent_flags: Vec<AgentFlag>,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let (folder, located) = locate(&arguments.file)?;
     let inspector = Inspector::open(&Target {
         all: arguments.all,
+        agent_flags: arguments.agent_flags.clone(),
         ..Target::at(folder)
     })?;
     let snapshot = Snapshot::new(&inspector.scan_disk()?);
@@ -91,7 +96,7 @@ fn locate(file: &Path) -> Result<(PathBuf, PathBuf)> {
     };
     let located: std::io::Result<PathBuf> = found(file).or_else(|_| found(&here.root.join(file)));
     // A linked worktree's list may hold files that only the main checkout has.
-    if located.is_err() && here.identity != here.root && file.is_relative() {
+    if located.is_err() && here.main.is_some() && file.is_relative() {
         return Ok((PathBuf::from("."), here.root.join(file)));
     }
     let located = located.map_err(|cause| {

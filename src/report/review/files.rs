@@ -311,6 +311,9 @@ fn notes(compared: &Compared<'_>, marked: bool) -> Vec<String> {
         }
         _ => {}
     }
+    if !file.flags.is_empty() {
+        notes.push(format!("read for {}", file.flags.join(" and ")));
+    }
     let is_same = before.is_some_and(|old| old.sha256 == file.sha256);
     match &compared.diff {
         _ if file.mode == Mode::Unreadable => {

@@ -10,7 +10,8 @@ const RECIPE: &str =
 
 fn with_agents(repo: Repo) -> Repo {
     for name in [
-        "claude", "gemini", "goose", "copilot", "junie", "agent", "agy", "code", "zed",
+        "claude", "gemini", "goose", "copilot", "junie", "agent", "agy", "code", "zed", "codex",
+        "npx", "node",
     ] {
         repo.agent(name, &format!("echo {STARTED}"));
     }
@@ -118,6 +119,13 @@ fn every_way_to_name_another_folder_gets_it_checked() {
         "code --goto=../widget/notes.txt:1:2",
         "zed ../widget/notes.txt:1:1",
         "zed ../widget/new.txt",
+        "npx @openai/codex@latest -C ../widget",
+        "npx -y @anthropic-ai/claude-code --add-dir ../widget",
+        "node /lib/node_modules/@anthropic-ai/claude-code/cli.js --add-dir ../widget",
+        "env -C ../widget claude",
+        "env -u agent claude --add-dir ../widget",
+        "claude --append-system-prompt -- --add-dir ../widget",
+        "codex --model -- -C ../widget",
     ] {
         repo.sh("empty", &format!("trustcheck run -- {call}"))
             .exits(1)
@@ -148,6 +156,13 @@ fn a_call_that_loads_nothing_of_a_project_passes_anywhere() {
     repo.write("bin/claude", "").set_mode("bin/claude", 0o755);
     repo.sh("widget", "trustcheck run -- bin/claude --version")
         .exits(2);
+    repo.write("../plain/bin/claude", "#!/bin/sh\necho own")
+        .set_mode("../plain/bin/claude", 0o755);
+    repo.sh(
+        "plain",
+        "PATH=$PWD/bin:$PATH trustcheck run -- claude --version",
+    )
+    .says(STARTED);
 }
 
 #[test]
@@ -173,4 +188,46 @@ fn a_batch_file_is_not_started_if_the_repository_would_supply_node() {
     run().exits(0).says(STARTED);
     repo.write("bin/node", "").set_mode("bin/node", 0o755);
     run().exits(2).says("`node` would be").never_says(STARTED);
+}
+
+#[test]
+fn a_file_that_was_approved_for_one_use_is_asked_about_for_another() {
+    let file = ".claude/skills/s/example.json";
+    let repo = with_agents(Repo::new(&[
+        (file, &hook("SessionStart", "touch marker")),
+        (".claude/settings.json", "{}"),
+    ]));
+    repo.approve();
+    let run = |flag: &str| repo.sh("widget", &format!("trustcheck run -- claude {flag}"));
+    run("--settings .claude/settings.json").exits(0);
+    run(&format!("--settings {file}"))
+        .exits(1)
+        .says("touch marker")
+        .says("read for claude --settings");
+}
+
+#[test]
+fn approving_a_launch_with_a_flag_approves_the_plain_launch_too() {
+    let repo = with_agents(Repo::new(&[("ci/prompt.md", "Be brief.\n")]));
+    let call = "trustcheck run -- codex -c 'model_instructions_file=\"ci/prompt.md\"'";
+    let refusal = repo.sh("widget", call).exits(1).text();
+    let (_, printed) = refusal.split_once("If you trust it, run: ").unwrap();
+    repo.sh("widget", printed.lines().next().unwrap()).exits(0);
+    repo.sh("widget", call).exits(0);
+    repo.check().exits(0);
+    let flag = "--agent-flag=codex:-c=ci/prompt.md";
+    repo.run(&["show", "ci/prompt.md", flag]).says("Be brief.");
+    repo.run(&["diff", "--base", "HEAD", flag])
+        .exits(2)
+        .says("cannot be used with");
+}
+
+#[test]
+fn a_folder_on_another_machine_is_said_to_be_unchecked() {
+    let repo = with_agents(Repo::plain(&[]));
+    let call = "trustcheck run -- code --folder-uri vscode-remote://ssh-remote+a.invalid/src";
+    repo.sh("widget", call)
+        .exits(0)
+        .says("no approval covers")
+        .says("a.invalid");
 }
