@@ -39,6 +39,8 @@ pub enum Cause {
     UnknownProgram(String),
     /// It uses an option, a function or a construct that we do not understand.
     UnknownForm(String),
+    /// It does something whose effect we do not work out. The text is ours, and starts with a verb.
+    NotFollowed(&'static str),
     /// Its shell code has a syntax error, or syntax of a shell that we do not know.
     UnknownSyntax,
     /// It is written in a language that is only skimmed. The text is that language's name.
@@ -62,7 +64,10 @@ impl Cause {
             Self::SkimmedLanguage(_) => 1,
             Self::RunsOutside(_) | Self::LoadsOutside(_) | Self::LinksOutside(_) => 3,
             Self::Package(_) | Self::PackageProgram(_) => 4,
-            Self::UnknownProgram(_) | Self::UnknownForm(_) | Self::UnknownSyntax => 5,
+            Self::UnknownProgram(_)
+            | Self::UnknownForm(_)
+            | Self::NotFollowed(_)
+            | Self::UnknownSyntax => 5,
             Self::OnRequest(_) | Self::UnnamedScript => 6,
             Self::ComputedRead(_) | Self::ReadsProject(_) => 7,
         }
@@ -92,6 +97,7 @@ impl fmt::Display for Cause {
                 write!(out, "starts `{name}`, which may load any file")
             }
             Self::UnknownForm(form) => write!(out, "uses `{form}`, which is not followed"),
+            Self::NotFollowed(what) => write!(out, "{what}, which is not followed"),
             Self::UnknownSyntax => write!(out, "has shell syntax that is not understood"),
             Self::SkimmedLanguage(name) => {
                 write!(out, "is written in {name}, which is only skimmed")

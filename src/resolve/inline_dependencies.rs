@@ -26,9 +26,9 @@ pub fn add(
             continue;
         };
         if metadata.problem.is_some() {
-            reach
-                .gaps
-                .push(Cause::UnknownForm(format!("the metadata in {file}")));
+            reach.gaps.push(Cause::NotFollowed(
+                "runs a script with broken inline metadata",
+            ));
         }
         reach.add_files(&locate(tree, &[String::new()], &format!("{file}.lock"))?)?;
         let context = query.context.for_new_process(Vec::new());

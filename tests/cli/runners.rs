@@ -70,6 +70,17 @@ fn a_local_program_is_followed_in_place_of_a_package() {
 }
 
 #[test]
+fn a_line_that_npx_runs_may_use_any_installed_program() {
+    for command in ["npx -c 'sh a.sh'", "npm exec --call 'sh a.sh'"] {
+        let project = with_hook(command, &[("a.sh", "true\n")]);
+        project.pins(&["a.sh"], &[]);
+        project
+            .list()
+            .has_gap(".gemini/settings.json", "installed or fetched");
+    }
+}
+
+#[test]
 fn mise_tasks_are_followed_in_config_and_as_files() {
     let config = "[tasks.lint]\nalias = 'l'\nrun = ['sh a.sh']\ndepends = ['gen:docs']\n[tasks.ship]\nrun = 'sh other.sh'\n";
     let files = [

@@ -168,9 +168,9 @@ impl Follower<'_> {
                 if as_shell
                     .is_some_and(|script| script.problem.is_none() && !script.body.is_empty())
                 {
-                    reach
-                        .gaps
-                        .push(Cause::UnknownForm("a program without a #! line".to_owned()));
+                    reach.gaps.push(Cause::NotFollowed(
+                        "may run as shell code for lack of a #! line",
+                    ));
                 }
             }
             context = resolve::start_interpreter(

@@ -88,8 +88,8 @@ impl Follower<'_> {
             let entered = resolve::entered(self.resolver.inputs.tree, &context.folder, &target)?;
             Rc::make_mut(&mut context).folder.add_all(&entered);
             if program.loaded == Loaded::Imported {
-                reach.gaps.push(Cause::UnknownForm(
-                    "a change of folder in a module".to_owned(),
+                reach.gaps.push(Cause::NotFollowed(
+                    "changes the working folder for its importer",
                 ));
             }
         }

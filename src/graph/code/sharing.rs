@@ -56,7 +56,7 @@ impl Follower<'_> {
             return Ok(());
         };
         let line = program.embedded.map_or(line, |(line, _)| line);
-        let cause = Cause::UnknownForm("a change to another module's value".to_owned());
+        let cause = Cause::NotFollowed("changes another module's value");
         self.gap(origin.node, origin.query.file, line, cause)
     }
 

@@ -16,6 +16,7 @@ fn every_launcher_is_known() {
         ("cmd /c npx -y tool@latest", "medium `tool@latest`"),
         ("npx -y -p tool bin@1.2.3", "medium `tool`"),
         ("npm exec --yes -- tool", "medium `tool`"),
+        ("npm i -g tool --unsafe-perm true", "medium `tool`"),
         ("bunx tool", "medium `tool`"),
         ("pnpm dlx tool", "medium `tool`"),
         ("yarn dlx tool", "medium `tool`"),

@@ -198,14 +198,28 @@ fn sites(evaluator: &Evaluator) -> Sites {
         } else {
             tree.literal(tree.child(node, 1))
         };
-        if key.is_some_and(|name| library.method(&name) == Some(Method::Introspects))
-            && !methods::is_harmless_look(tree, node)
-        {
+        let introspects =
+            key.is_some_and(|name| library.method(&name) == Some(Method::Introspects));
+        if introspects && !methods::is_harmless_look(tree, node) || is_computed_call(tree, node) {
             sites.introspections.push(node);
         }
     }
     sites.library.sort();
     sites
+}
+
+/// `table[a][b](text)`. In JavaScript, two members lead from any object to a function that runs text.
+fn is_computed_call(tree: &Tree, node: NodeId) -> bool {
+    let is_computed = |node: NodeId| {
+        let key = tree.child(node, 1);
+        tree.kind(node) == Kind::Index
+            && tree.kind(key) != Kind::Number
+            && tree.literal(key).is_none()
+    };
+    !tree.is_python()
+        && tree.call_of(node).is_some()
+        && is_computed(node)
+        && is_computed(tree.child(node, 0))
 }
 
 /// Whether a list is used in a way that leaves it as it is.

@@ -255,6 +255,7 @@ fn what_is_not_followed_is_a_gap() {
             "g(require); globalThis[n](); process[n]; (() => {}).constructor('a')()",
             "gap (() => {}).constructor; gap globalThis[n]; gap process[n]; gap require",
         ),
+        ("t[a][b](c); t[a](c); t[0][b](c); f(t[a][b])", "gap t[a][b]"),
         (
             "export const run = child_process.execSync",
             "gap run = child_process.execSync",

@@ -9,7 +9,7 @@ use self::packages::requirements;
 
 use crate::formats::text::excerpt;
 use crate::programs::Filter;
-use crate::programs::{Call, Openness, Part, Prints, Role, Special};
+use crate::programs::{Call, Openness, Part, Prints, Registry, Role, Special};
 use crate::reference::{
     Cause, Data, Fallback, Key, Language, Piece, Ref, Selection, Task, Template, Value,
     is_package_list,
@@ -345,6 +345,13 @@ impl Planner<'_> {
             };
             let is_fetched = match part.role {
                 Role::Package if call.name.starts_with("go ") => name.contains('@'),
+                // To npm, such a word is the value of the flag before it.
+                Role::Package if registry == Registry::Npm && matches!(name, "true" | "false") => {
+                    let before = part.at.checked_sub(1).map(|at| self.words[at].shown());
+                    !before.is_some_and(|flag| {
+                        flag.starts_with('-') && !flag.contains('=') && flag != "--"
+                    })
+                }
                 Role::Package | Role::ExtraPackage | Role::Image => true,
                 Role::PackageCommand => !call.has(Role::Package),
                 Role::Script => name.starts_with("npm:") || name.starts_with("jsr:"),

@@ -81,6 +81,11 @@ impl Planner<'_> {
 
     /// To `concurrently`, `npm:name` is short for a package script.
     pub(super) fn run_line(&mut self, word: Field) {
+        // `npx -c` looks for the line's programs among the installed packages first.
+        if self.call.program.fetches == Some(Registry::Npm) && self.call.program.local_programs {
+            let cause = Cause::PackageProgram(excerpt(&word.shown()));
+            self.plan.add(Effect::Gap(cause));
+        }
         match word.value.as_text().and_then(|line| line.split_once(':')) {
             Some(("npm" | "pnpm" | "yarn" | "bun", name)) => {
                 self.run_package_script(&Field::text(name), Fallback::Nothing);
