@@ -10,6 +10,7 @@ use crate::detect::{Detail, Kind, When};
 use crate::error::Result;
 use crate::formats::secrets::HIDDEN;
 use crate::formats::{Node, Value, dotenv};
+use crate::limits;
 use crate::reference::{self, Cause, Ref};
 
 impl Reading<'_, '_> {
@@ -31,6 +32,10 @@ impl Reading<'_, '_> {
     }
 
     pub(super) fn env_text(&mut self, text: &str) -> Result<()> {
+        // Each loader's reading holds every assignment, so they are counted before any is made.
+        let values = dotenv::most_statements(text);
+        let files = self.notes.inputs.files;
+        files.count_parsed(self.notes.file, values * limits::BYTES_PER_VALUE)?;
         if let Some((line, cause)) = dotenv::problem(text) {
             self.notes.gap(line, Cause::Unparsed(cause.to_owned()));
         }

@@ -92,10 +92,15 @@ fn may_be_key_material(found: &Statement<'_>, is_in_value: bool) -> bool {
     is_padded_base64(found.name, &found.value) || is_in_value && (is_no_name || is_empty)
 }
 
+/// How many assignments all readings together can find at most.
+pub fn most_statements(text: &str) -> usize {
+    text.matches(['=', ':']).count() * (LOADERS.len() + 1)
+}
+
 /// The line and cause of something that loaders read in different ways.
 pub fn problem(text: &str) -> Option<(u32, &'static str)> {
     // Below this, no reader can reach its limit, and nor can all together.
-    if text.matches(['=', ':']).count() > limits::NODES / (LOADERS.len() + 1) {
+    if most_statements(text) > limits::NODES {
         return Some((0, "it has too many assignments"));
     }
     let line = lone_carriage_return(text)?;
