@@ -7,16 +7,17 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::commands::{
-    approve, completions, diff, explain, hook, list, lock, policy, run, shell_init, show,
+    approve, block, completions, diff, explain, hook, list, lock, policy, run, shell_init, show,
+    undo,
 };
 use super::console::Console;
 use super::exit::Exit;
-use super::options::{Folder, Format, Output, Target};
+use super::options::{AgentAtHand, Folder, Format, Output, Target};
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  trusted, or nothing to trust
-  1  needs review
+  1  needs review, or holds an item that you blocked
   2  could not check, or bad usage
   3  denied, or against policy";
 
@@ -33,6 +34,8 @@ pub struct Cli {
     #[command(flatten)]
     pub target: Target,
     #[command(flatten)]
+    pub at_hand: AgentAtHand,
+    #[command(flatten)]
     pub output: Output,
 }
 
@@ -44,8 +47,14 @@ pub enum Command {
     Diff(diff::Arguments),
     /// Print one pinned file with hidden characters made visible, and why it is pinned
     Show(show::Arguments),
-    /// Trust the repository as it is now
+    /// Trust the repository as it is now, or some of its items
     Approve(approve::Arguments),
+    /// Say no to some items, whatever they change to
+    Block(block::Arguments),
+    /// List your decisions about the repository, the latest first
+    Log(Folder),
+    /// Take back your last decision, or one from the log
+    Undo(undo::Arguments),
     /// Refuse the repository until you revoke that or approve it
     Deny(Folder),
     /// Forget every decision about the repository
@@ -105,7 +114,9 @@ impl Cli {
     fn validate(self) -> Result<Self, clap::Error> {
         let usage_error =
             |message: String| Err(Self::command().error(ErrorKind::InvalidSubcommand, message));
-        if self.command.is_some() && (self.target.folder.path.is_some() || self.target.all) {
+        let has_options =
+            self.target.folder.path.is_some() || self.target.all || self.at_hand.agent.is_some();
+        if self.command.is_some() && has_options {
             return usage_error(
                 "the command comes first, as in `trustcheck list PATH --all`".to_owned(),
             );

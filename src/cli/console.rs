@@ -182,7 +182,7 @@ impl Console {
         }
     }
 
-    fn has_color(&self, is_terminal: bool) -> bool {
+    pub fn has_color(&self, is_terminal: bool) -> bool {
         let variable = |name: &str| std::env::var_os(name).unwrap_or_default();
         match self.color {
             ColorChoice::Auto => {

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::tree::git::{Repository, Tracked};
 use crate::tree::{Kind, Source, Tree, path};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Content {
     /// Read git's index instead of the disk
     #[arg(long, conflicts_with_all = ["rev", "all", "agent_flags"])]

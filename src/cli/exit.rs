@@ -17,7 +17,7 @@ impl From<Status> for Exit {
     fn from(status: Status) -> Self {
         match status {
             Status::Trusted | Status::Empty => Self::Success,
-            Status::Unapproved | Status::Changed => Self::NeedsReview,
+            Status::Unapproved | Status::Changed | Status::Restricted => Self::NeedsReview,
             Status::Denied | Status::AgainstPolicy => Self::Refused,
         }
     }

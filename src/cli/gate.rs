@@ -2,19 +2,42 @@
 
 use serde_json::json;
 
+use super::answering::{self, Answering};
 use super::console::Console;
 use super::exit::Exit;
 use super::inspect::{Inspection, Inspector};
 use super::options::Target;
 use super::pending::Pending;
-use super::prompt::{Answer, Prompt};
-use super::verdict;
+use super::prompt::Prompt;
+use super::{pager, verdict, walk};
 use crate::error::Result;
 use crate::report::{Line, Tone, words};
-use crate::store::Store;
+use crate::store::{Decision, Standing, Store, What};
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
-use crate::trust::Status;
+use crate::trust::{ItemState, Status};
+
+const KEYS: &str = "[y]es  [o]nce  [N]o  ne[v]er  [d]etails  [w]alk";
+/// For the words before the keys, and the answer after them.
+const QUESTION_COLUMNS: usize = 17;
+const HELP: [&str; 6] = [
+    "y  trust all of it, and ask again when any of it changes",
+    "o  go on this once, and save nothing",
+    "n  stop, and save nothing",
+    "v  refuse this checkout, whatever changes in it",
+    "d  show everything, with the text of scripts and instructions",
+    "w  walk through the items, and trust or block each by itself",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Yes,
+    Follow,
+    Once,
+    No,
+    Never,
+    Walk,
+}
 
 /// What a check, the git hook and a launch all do. After a success, `inspection` is the state that
 /// was accepted.
@@ -37,89 +60,230 @@ pub fn enforce(
         return Ok(status.into());
     }
     verdict::print_violations(inspection, console);
-    if matches!(status, Status::Unapproved | Status::Changed) {
-        return review(inspector, inspection, target, console);
-    }
-    if let Some(denied_at) = inspection.record.denied {
-        verdict::print_denied(inspector, denied_at, target, console);
-    }
-    if status == Status::Empty && console.is_interactive() && !console.uses_stderr {
-        console.say(Tone::Dim, "Nothing here can steer a coding agent.");
+    match status {
+        Status::Unapproved | Status::Changed => {
+            let review = Review {
+                inspector,
+                target,
+                console,
+                prompt: Prompt::open(console),
+                title: None,
+            };
+            return review.hold(inspection);
+        }
+        Status::Denied => verdict::print_denied(inspector, inspection, target, console),
+        Status::Restricted => verdict::print_blocked(inspector, inspection, target, console),
+        Status::Trusted => verdict::print_followed(inspection, target, console),
+        Status::Empty if console.is_interactive() && !console.uses_stderr => {
+            console.say(
+                Tone::Dim,
+                &format!("Nothing here can steer {}.", inspector.agent_name()),
+            );
+        }
+        Status::Empty | Status::AgainstPolicy => {}
     }
     Ok(status.into())
 }
 
-/// Reviews a state that is not trusted. Success means that the user accepted what is on the disk now.
-pub fn review(
-    inspector: &Inspector,
-    inspection: &mut Inspection,
-    target: &Target,
-    console: &Console,
-) -> Result<Exit> {
-    loop {
-        let pending = Pending::new(inspector, inspection);
-        let Some(prompt) = Prompt::open(console) else {
-            pending.print_brief(
-                inspector,
-                console,
-                &format!("To see everything: trustcheck diff {}", target.arguments()),
-            );
-            pending.print_next_step(target, console);
-            return Ok(Exit::NeedsReview);
-        };
-        pending.print_brief(
+/// The review of a state that is not trusted.
+pub struct Review<'a> {
+    pub inspector: &'a Inspector,
+    pub target: &'a Target,
+    pub console: &'a Console,
+    /// Without one, the review is only shown.
+    pub prompt: Option<Prompt<'a>>,
+    /// It takes the place of the usual heading.
+    pub title: Option<String>,
+}
+
+impl Review<'_> {
+    /// Success means that the user accepted what is on the disk now.
+    pub fn hold(&self, inspection: &mut Inspection) -> Result<Exit> {
+        let Self {
             inspector,
+            target,
             console,
-            "Some of it did not fit; d shows everything.",
-        );
-        let mut answer = prompt.ask();
-        while answer == Answer::Details {
-            pending.print_whole(console);
-            console.say(Tone::Dim, "To read a file: trustcheck show FILE");
-            answer = prompt.ask();
-        }
-        match answer {
-            Answer::Yes => inspector.approve(inspection, &pending.snapshot)?,
-            Answer::Once => {}
-            Answer::Never => {
-                deny(&inspector.checkout, &inspector.store, console)?;
+            ..
+        } = *self;
+        loop {
+            let answer = self.ask_and_store(inspection)?;
+            match answer {
+                Answer::No => return Ok(Exit::NeedsReview),
+                Answer::Never => return Ok(Exit::Refused),
+                _ => {}
+            }
+            // The answer was about what was shown, and files may have changed while the question waited.
+            let shown = std::mem::replace(inspection, inspector.inspect()?)
+                .scan
+                .digest;
+            let verdict = &inspection.verdict;
+            if verdict.status == Status::AgainstPolicy {
+                verdict::print_against_policy(inspector, inspection, console);
                 return Ok(Exit::Refused);
             }
-            Answer::No | Answer::Details => {
-                pending.print_next_step(target, console);
+            if inspection.scan.digest != shown && verdict.has_changes {
+                console.say(
+                    Tone::Warn,
+                    "Files changed while you were reading, and your answer does not cover that.",
+                );
+                console.print([Line::default()]);
+                continue;
+            }
+            if !verdict.items(|it| it == ItemState::Blocked).is_empty() {
+                verdict::print_blocked(inspector, inspection, target, console);
                 return Ok(Exit::NeedsReview);
             }
-        }
-        // The answer was about what was shown, and files may have changed while the question waited.
-        *inspection = inspector.inspect()?;
-        if inspection.verdict.status == Status::AgainstPolicy {
-            verdict::print_against_policy(inspector, inspection, console);
-            return Ok(Exit::Refused);
-        }
-        if inspection.digest == pending.snapshot.manifest.digest {
-            console.say(
-                Tone::Good,
-                match answer {
-                    Answer::Yes => "Approved. You will be asked again when any of this changes.",
-                    _ => "Trusted this once. Nothing was saved.",
-                },
-            );
+            if answer == Answer::Once {
+                console.say(Tone::Good, "Trusted this once. Nothing was saved.");
+                return Ok(Exit::Success);
+            }
+            if !verdict.status.passes() {
+                let left = verdict.items(ItemState::is_undecided).len() + verdict.judged.lost.len();
+                console.say(
+                    Tone::Plain,
+                    &format!(
+                        "Your answers are kept. It is not approved yet, with {} left to decide.",
+                        words::count(left, "item")
+                    ),
+                );
+                return Ok(verdict.status.into());
+            }
+            inspector.keep_receipt(inspection);
+            console.say(Tone::Good, if Standing::of(&inspection.record).follows.is_empty() {
+                "Approved. You will be asked again when any of this changes."
+            } else {
+                "Approved. Routine changes to what you follow will pass, and any other will ask."
+            });
             return Ok(Exit::Success);
         }
-        console.say(
-            Tone::Warn,
-            "Files changed while you were reading, and your answer does not cover that.",
+    }
+
+    fn ask_and_store(&self, inspection: &Inspection) -> Result<Answer> {
+        let Self {
+            inspector,
+            target,
+            console,
+            ..
+        } = *self;
+        let mut pending = Pending::new(inspector, inspection).with_other_checkouts();
+        pending.title = self.title.clone();
+        let is_folded = pending.print_brief(console);
+        let Some(prompt) = &self.prompt else {
+            if is_folded || !console.is_interactive() {
+                console.print([Line::of(
+                    Tone::Dim,
+                    &format!("To see everything: trustcheck diff {}", target.arguments()),
+                )]);
+            }
+            pending.print_next_step(target, console);
+            return Ok(Answer::No);
+        };
+        let source = follow_offer(&pending);
+        if is_folded {
+            console.say(
+                Tone::Dim,
+                "Not all of it fits: d shows everything, w each item.",
+            );
+        } else if let Some(source) = source.as_ref().filter(|_| pending.baseline.is_some()) {
+            console.print([Line::of(
+                Tone::Dim,
+                &format!("f also lets later routine changes pass, {source}."),
+            )]);
+        }
+        let answer = self.ask(prompt, &pending, source.as_deref());
+        match answer {
+            Answer::Yes | Answer::Follow => {
+                let mut choices = answering::yes_to_all(&inspection.verdict);
+                choices.follows_everything = answer == Answer::Follow;
+                Answering::new(inspector, inspection).store(&choices)?;
+            }
+            Answer::Walk => walk::run(&pending, prompt, console)?,
+            Answer::Never => deny(&inspector.checkout, &inspector.store, console)?,
+            Answer::No => pending.print_next_step(target, console),
+            Answer::Once => {}
+        }
+        Ok(answer)
+    }
+
+    /// `source` says what would be followed, if following is on offer.
+    fn ask(&self, prompt: &Prompt<'_>, pending: &Pending<'_>, source: Option<&str>) -> Answer {
+        let mut keys = format!(
+            "{KEYS}{}  [?]",
+            if source.is_some() { "  [f]ollow" } else { "" }
         );
-        console.print([Line::default()]);
+        if QUESTION_COLUMNS + keys.len() > self.console.width {
+            keys = format!("{} [?]", KEYS.replace("  ", " "));
+        }
+        let mut question = "Trust this?";
+        loop {
+            let typed = prompt.ask(question, &keys).unwrap_or_default();
+            question = "Trust this?";
+            let answer = match typed.as_str() {
+                "y" | "yes" => Answer::Yes,
+                "f" | "follow" if source.is_some() => Answer::Follow,
+                "o" | "once" => Answer::Once,
+                "" | "n" | "no" | "q" => return Answer::No,
+                "v" | "never" => return Answer::Never,
+                "w" | "walk" => return Answer::Walk,
+                "d" | "details" => {
+                    pager::show(
+                        pending.whole(self.console),
+                        &self.inspector.checkout.root,
+                        self.console,
+                    );
+                    self.console
+                        .say(Tone::Dim, "To read a file: trustcheck show FILE");
+                    continue;
+                }
+                "?" | "h" | "help" => {
+                    self.console.print(HELP.map(|it| Line::of(Tone::Plain, it)));
+                    if let Some(source) = source {
+                        self.console.say(
+                            Tone::Plain,
+                            &format!("f  as y, and let {} pass, {source}", words::ROUTINE_CHANGES),
+                        );
+                    }
+                    continue;
+                }
+                _ => {
+                    question = "Type a letter:";
+                    continue;
+                }
+            };
+            let is_sure = !pending.has_high_finding() || prompt.confirms_high_finding(&typed);
+            return if is_sure { answer } else { Answer::No };
+        }
     }
 }
 
-/// Stores a denial, and says so.
+/// Following is offered where it would spare a later question. Gives what would be followed.
+fn follow_offer(pending: &Pending<'_>) -> Option<String> {
+    let Inspection { scan, record, .. } = pending.inspection;
+    let profiles = scan.profiles();
+    let would_help = pending
+        .undecided()
+        .into_iter()
+        .any(|index| profiles[index].routine.is_some());
+    let is_offered = would_help && !Standing::of(record).follows_everything();
+    is_offered
+        .then(|| answering::followed_source(pending.inspector).ok())
+        .flatten()
+}
+
+/// Stores a denial, and says so. In a linked worktree it is of that worktree alone.
 pub fn deny(checkout: &Checkout, store: &Store, console: &Console) -> Result<()> {
-    store.deny(&checkout.identity)?;
+    let (what, extent) = if checkout.root == checkout.identity {
+        (What::Denied, "")
+    } else {
+        (
+            What::DeniedWorktree,
+            " The other worktrees stay as they were.",
+        )
+    };
+    store.add(&checkout.identity, Decision::new(checkout, what), None)?;
     let sentence = format!(
-        "Denied {}, whatever changes in it. To undo that, run `trustcheck revoke` there.",
-        words::folder(&checkout.identity)
+        "Denied {}, whatever changes in it.{extent} To take that back, run `trustcheck undo` there.",
+        words::folder(&checkout.root)
     );
     console.outcome(
         &sentence,

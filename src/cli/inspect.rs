@@ -5,19 +5,20 @@ use std::sync::OnceLock;
 use std::thread;
 
 use super::options::Target;
-use super::progress;
+use super::scan::Scan;
+use super::{progress, receipts};
 use crate::detect::main_checkout::{self, MainFiles};
-use crate::detect::schema::Detector;
 use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory};
-use crate::manifest::{self, Snapshot};
-use crate::policy::{self, Policy, Violation};
+use crate::platform::launch;
+use crate::policy::{self, Policy};
 use crate::setup::agent_flags::AgentFlag;
-use crate::store::{Folders, Receipt, Record, Store};
-use crate::tree::checkout::Checkout;
-use crate::tree::{self, Disk, Recording, Searched, Source, Tree, WithBorrowed};
-use crate::trust::{self, Scanned, Status, Verdict};
+use crate::store::{Folders, Receipt, Record, Standing, Store};
+use crate::tree::checkout::{self, Checkout};
+use crate::tree::git::History;
+use crate::tree::{self, Disk, Recording, Searched, Source, Tree, WithBorrowed, path};
+use crate::trust::{self, Evidence, ItemState, Judged, Scanned, Scope, Status, Verdict};
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
 pub struct Inspector {
@@ -27,6 +28,9 @@ pub struct Inspector {
     catalog: OnceLock<Result<Catalog>>,
     searched: Searched,
     pub agent_flags: Vec<AgentFlag>,
+    only_agent: Option<String>,
+    /// With an agent at hand, the other agents' files that count all the same.
+    pub further_files: BTreeSet<String>,
 }
 
 /// A listed checkout, ready to be analysed.
@@ -38,20 +42,16 @@ struct Listed<'a> {
     borrowed: BTreeSet<String>,
 }
 
-/// One scan of the disk, and the verdict on it.
+/// One scan, and the verdict on it.
 pub struct Inspection {
-    pub inventory: Inventory,
-    pub digest: String,
+    pub scan: Scan,
     pub record: Record,
-    /// Of the system's and the user's policy. The repository's own has no say in whether it is trusted.
-    pub violations: Vec<Violation>,
     pub verdict: Verdict,
-    /// The pinned files that lie in the main checkout of this linked worktree.
-    pub from_main_checkout: Vec<String>,
-    /// The name of the agent whose own folder this is, or lies in.
-    pub owner: Option<String>,
-    /// Absent if the scan has something to say even once it is approved.
-    receipt: Option<Receipt>,
+    /// The last check was of these very files, and has said what there was to say of them.
+    pub is_repeat: bool,
+    /// What a receipt needs of the scan: its conditions, and what the disk answered.
+    basis: Option<(String, Vec<tree::Answer>)>,
+    branch: Option<String>,
 }
 
 impl Inspector {
@@ -61,6 +61,8 @@ impl Inspector {
         Ok(Self {
             searched: target.searched(&checkout.start),
             agent_flags: target.agent_flags.clone(),
+            only_agent: target.only_agent.clone(),
+            further_files: BTreeSet::new(),
             checkout,
             catalog: OnceLock::new(),
             store: Store::new(&folders),
@@ -119,8 +121,45 @@ impl Inspector {
         policy::of_machine(&self.folders, self.catalog()?)
     }
 
+    /// Nothing if every item counts.
+    pub fn scope(&self) -> Result<Option<Scope>> {
+        let Some(name) = &self.only_agent else {
+            return Ok(None);
+        };
+        let catalog = self.catalog()?;
+        Ok(Some(Scope {
+            agents: catalog.loaded_with(catalog.agent_named(name)?),
+            files: self.further_files.clone(),
+        }))
+    }
+
+    /// The name of the agent at hand, or words for any.
+    pub fn agent_name(&self) -> &str {
+        let agent = self.only_agent.as_ref().zip(self.catalog().ok());
+        let agent = agent.and_then(|(name, catalog)| catalog.agent_named(name).ok());
+        agent.map_or("a coding agent", |it| &it.name)
+    }
+
+    /// Whether it is an agent that runs this command, and reads what it prints.
+    pub fn is_in_agents_session(&self) -> bool {
+        let is_set = |name: &str| std::env::var_os(name).is_some_and(|it| !it.is_empty());
+        let detectors = self.catalog().into_iter().flat_map(|it| &it.detectors);
+        launch::is_below_a_launch()
+            || detectors
+                .flat_map(|it| &it.session_variables)
+                .any(|it| is_set(it))
+    }
+
     pub fn inspect(&self) -> Result<Inspection> {
         self.with_listing(|listed| self.analyse(listed, &self.policies()?))
+    }
+
+    /// Judges the index or a commit as if it were checked out here.
+    pub fn inspect_tracked(&self, inventory: Inventory) -> Result<Inspection> {
+        let policies = self.policies()?;
+        let mut scan = Scan::new(inventory, &policies);
+        scan.is_of_git = true;
+        self.judge(scan, None, &policies)
     }
 
     /// Gives nothing if a receipt shows the checkout to be in a trusted state. That takes only
@@ -128,147 +167,187 @@ impl Inspector {
     pub fn inspect_unless_trusted(&self) -> Result<Option<Inspection>> {
         self.with_listing(|listed| {
             let policies = self.policies()?;
-            if self.is_trusted_by_receipt(listed, &policies)? {
+            let receipt = self.store.receipt(&self.checkout.identity);
+            if receipt
+                .as_ref()
+                .is_some_and(|it| self.is_valid(it, listed, &policies))
+            {
                 return Ok(None);
             }
-            let inspection = self.analyse(listed, &policies)?;
-            if inspection.verdict.approved_at.is_some() {
-                self.keep_receipt(&inspection);
-            }
+            let mut inspection = self.analyse(listed, &policies)?;
+            inspection.is_repeat = receipt.is_some_and(|it| it.digest == inspection.scan.digest);
+            self.keep_receipt(&inspection);
             Ok(Some(inspection))
         })
     }
 
-    /// Stores the user's yes to what `snapshot` shows.
-    pub fn approve(&self, inspection: &Inspection, snapshot: &Snapshot) -> Result<()> {
-        if !self.agent_flags.is_empty() {
-            self.approve_without_flags(snapshot)?;
-        }
-        self.store.approve(&self.checkout.identity, snapshot)?;
-        self.keep_receipt(inspection);
-        Ok(())
+    /// Judges the same scan by the decisions as they are now.
+    pub fn judge_again(&self, inspection: Inspection) -> Result<Inspection> {
+        self.judge(inspection.scan, inspection.basis, &self.policies()?)
     }
 
-    /// A launch without the flags loads a part of what was just shown, so it need not ask again.
-    fn approve_without_flags(&self, shown: &Snapshot) -> Result<()> {
-        let plain = Snapshot::new(&self.with_listing(|listed| {
+    /// What agents would load without any of their flags.
+    pub fn scan_without_flags(&self) -> Result<Scan> {
+        self.with_listing(|listed| {
             let start = Start {
                 flagged: Vec::new(),
                 ..listed.start.clone()
             };
-            graph::scan(&listed.tree, self.catalog()?, &start)
-        })?);
-        // This is a second scan, and files may have changed since the first.
-        let was_shown = |file: &manifest::File| {
-            let shown = shown.manifest.file(&file.path);
-            shown.is_some_and(|it| (&it.sha256, it.mode) == (&file.sha256, file.mode))
-        };
-        if plain.manifest.files.iter().all(was_shown) {
-            self.store.approve(&self.checkout.identity, &plain)?;
-        }
-        Ok(())
-    }
-
-    /// A receipt only saves time, so a store that cannot be written is no failure.
-    fn keep_receipt(&self, inspection: &Inspection) {
-        if let Some(receipt) = &inspection.receipt {
-            let _ = self.store.keep_receipt(&self.checkout.identity, receipt);
-        }
-    }
-
-    fn is_trusted_by_receipt(&self, listed: &Listed<'_>, policies: &[Policy]) -> Result<bool> {
-        let Some(receipt) = self.store.receipt(&self.checkout.identity) else {
-            return Ok(false);
-        };
-        if self.conditions(&listed.start, policies) != Some(receipt.conditions)
-            || !listed.recording.gives_again(&receipt.answers)
-        {
-            return Ok(false);
-        }
-        let scanned = Scanned {
-            digest: &receipt.digest,
-            pinned_files: receipt.pinned_files,
-            is_agents_own: self.owner(&listed.start)?.is_some(),
-            violations: &[],
-        };
-        let record = self.store.record(&self.checkout.identity)?;
-        Ok(trust::decide(&scanned, &record, policies).status == Status::Trusted)
-    }
-
-    /// A hash of all that a scan depends on, apart from the repository's files.
-    fn conditions(&self, start: &Start, policies: &[Policy]) -> Option<String> {
-        let program = std::env::current_exe().ok()?;
-        let metadata = program.metadata().ok()?;
-        let build = (
-            env!("CARGO_PKG_VERSION"),
-            &program,
-            metadata.len(),
-            metadata.modified().ok()?,
-        );
-        let options = (
-            &self.checkout.root,
-            &self.checkout.main,
-            start,
-            &self.searched,
-        );
-        let mut text = format!(
-            "{build:?} {options:?} {:?}",
-            self.catalog().ok()?.extra_hashes
-        );
-        for policy in policies {
-            // An exception in it may expire.
-            text += &format!(" {} {}", policy.sha256, policy::today());
-        }
-        Some(tree::sha256(text.as_bytes()))
-    }
-
-    fn analyse(&self, listed: &Listed<'_>, policies: &[Policy]) -> Result<Inspection> {
-        let conditions = self.conditions(&listed.start, policies);
-        let inventory = graph::scan(&listed.tree, self.catalog()?, &listed.start)?;
-        let digest = manifest::digest(&inventory);
-        let record = self.store.record(&self.checkout.identity)?;
-        let mut violations = policy::judge(policies, &inventory, policy::today());
-        violations.retain(|violation| !violation.is_excused());
-        let owner = self.owner(&listed.start)?.map(|agent| agent.name.clone());
-        let scanned = Scanned {
-            digest: &digest,
-            pinned_files: inventory.files.len(),
-            is_agents_own: owner.is_some(),
-            violations: &violations,
-        };
-        let verdict = trust::decide(&scanned, &record, policies);
-        let mut from_main_checkout = Vec::new();
-        for file in inventory.files.keys() {
-            if listed.borrowed.contains(file) || file.starts_with(tree::MAIN_CHECKOUT) {
-                from_main_checkout.push(file.clone());
-            }
-        }
-        let mut receipt = None;
-        if let Some(conditions) = conditions
-            && violations.is_empty()
-        {
-            receipt = Some(Receipt {
-                conditions,
-                answers: listed.recording.take_answers(),
-                digest: digest.clone(),
-                pinned_files: inventory.files.len(),
-            });
-        }
-        Ok(Inspection {
-            inventory,
-            digest,
-            record,
-            violations,
-            verdict,
-            from_main_checkout,
-            owner,
-            receipt,
+            Ok(Scan::new(
+                graph::scan(&listed.tree, self.catalog()?, &start)?,
+                &[],
+            ))
         })
     }
 
-    fn owner(&self, start: &Start) -> Result<Option<&Detector>> {
-        let catalog = self.catalog()?;
-        Ok(start.own_folders.iter().find_map(|it| it.owner(catalog)))
+    /// A receipt only saves time, so a store that cannot be written is no failure.
+    pub fn keep_receipt(&self, inspection: &Inspection) {
+        let Inspection {
+            scan,
+            record,
+            verdict,
+            ..
+        } = inspection;
+        let Some((conditions, answers)) = &inspection.basis else {
+            return;
+        };
+        // A warning must be printed each time, and without a record there is nowhere to keep one.
+        if verdict.status != Status::Trusted
+            || !scan.violations.is_empty()
+            || record.decisions.is_empty()
+        {
+            return;
+        }
+        let history = verdict
+            .has_followed()
+            .then(|| receipts::history(&self.checkout.root, record).unwrap_or_default());
+        let receipt = Receipt {
+            conditions: receipts::conditions(
+                conditions,
+                &record.hash,
+                inspection.branch.as_deref(),
+            ),
+            history,
+            answers: answers.clone(),
+            digest: scan.digest.clone(),
+        };
+        let _ = self.store.keep_receipt(&self.checkout.identity, &receipt);
+    }
+
+    fn is_valid(&self, receipt: &Receipt, listed: &Listed<'_>, policies: &[Policy]) -> bool {
+        let Checkout { root, identity, .. } = &self.checkout;
+        let parts = self
+            .scan_conditions(&listed.start, policies)
+            .zip(self.store.record_hash(identity));
+        let branch = checkout::head(root).branch;
+        let conditions =
+            parts.map(|(scan, record)| receipts::conditions(&scan, &record, branch.as_deref()));
+        let history = || receipts::history(root, &self.store.record(identity).ok()?);
+        conditions.as_ref() == Some(&receipt.conditions)
+            && (receipt.history.is_none() || receipt.history == history())
+            && listed.recording.gives_again(&receipt.answers)
+    }
+
+    fn scan_conditions(&self, start: &Start, policies: &[Policy]) -> Option<String> {
+        let Checkout { root, main, .. } = &self.checkout;
+        let detectors = &self.catalog().ok()?.extra_hashes;
+        let options = (
+            root,
+            main,
+            start,
+            &self.searched,
+            self.scope().ok()?,
+            detectors,
+        );
+        receipts::scan_conditions(&options, policies)
+    }
+
+    fn analyse(&self, listed: &Listed<'_>, policies: &[Policy]) -> Result<Inspection> {
+        let (catalog, conditions) = (
+            self.catalog()?,
+            self.scan_conditions(&listed.start, policies),
+        );
+        let mut scan = Scan::new(graph::scan(&listed.tree, catalog, &listed.start)?, policies);
+        let owner = listed
+            .start
+            .own_folders
+            .iter()
+            .find_map(|it| it.owner(catalog));
+        scan.owner = owner.map(|agent| agent.name.clone());
+        for file in scan.inventory.files.keys() {
+            if listed.borrowed.contains(file) || file.starts_with(tree::MAIN_CHECKOUT) {
+                scan.from_main_checkout.push(file.clone());
+            }
+        }
+        let basis = conditions.map(|it| (it, listed.recording.take_answers()));
+        self.judge(scan, basis, policies)
+    }
+
+    fn judge(
+        &self,
+        scan: Scan,
+        basis: Option<(String, Vec<tree::Answer>)>,
+        policies: &[Policy],
+    ) -> Result<Inspection> {
+        let record = self.store.record(&self.checkout.identity)?;
+        let (standing, scope) = (Standing::of(&record), self.scope()?);
+        let branch = checkout::head(&self.checkout.root)
+            .branch
+            .filter(|_| !scan.is_of_git);
+        let is_in_scope = |item: &graph::Item| {
+            scope
+                .as_ref()
+                .is_none_or(|it| it.includes(&item.agents, &item.file))
+        };
+        let scanned = Scanned {
+            root: &path::from_native(&self.checkout.root),
+            digest: &scan.digest,
+            in_scope: scan.inventory.items.iter().map(is_in_scope).collect(),
+            is_agents_own: scan.owner.is_some(),
+            violations: &scan.violations,
+        };
+        let verdict = trust::decide(scanned, &standing, policies, |is_approved| {
+            if standing.answers.is_empty() {
+                return Judged::all(ItemState::New, scan.inventory.items.len());
+            }
+            let can_follow = !standing.follows.is_empty() && !scan.is_of_git;
+            let history = can_follow
+                .then(|| History::open(&self.checkout.root))
+                .flatten();
+            let evidence = Evidence {
+                manifest: &scan.snapshot().manifest,
+                profiles: scan.profiles(),
+                branch: branch.as_deref(),
+                scope: scope.as_ref(),
+                version_1: &self.store.version_1_manifests(&record, &standing),
+                history: history.as_ref(),
+                borrowed: &scan.from_main_checkout,
+            };
+            let mut judged = Judged::new(&evidence, &standing, is_approved);
+            if scan.is_of_git {
+                self.keep_untracked(&mut judged);
+            }
+            judged
+        });
+        Ok(Inspection {
+            scan,
+            record,
+            verdict,
+            is_repeat: false,
+            basis,
+            branch,
+        })
+    }
+
+    /// A file that git does not track is in no commit, and a checkout leaves it where it is.
+    fn keep_untracked(&self, judged: &mut Judged) {
+        let root = &self.checkout.root;
+        if let Some(history) = History::open(root) {
+            judged.lost.retain(|it| {
+                history.is_tracked(&it.file) != Some(false)
+                    || !root.join(path::to_native(&it.file)).exists()
+            });
+        }
     }
 }
 

@@ -1,23 +1,30 @@
 //! The command line, and the only module that knows the terminal.
 //!
 //! `args` parses the arguments, and `dispatch` hands them to one file in `commands`. The other
-//! files here are what commands share. A check goes through three of them: `inspect` scans the
-//! checkout and gets a verdict from `trust`, `gate` acts on that verdict, and `pending` shows what
-//! is not approved yet.
+//! files here are what commands share. A check goes through four of them: `inspect` scans the
+//! checkout and gets a verdict from `trust`, `gate` acts on that verdict, `pending` shows what is
+//! not decided yet, and `answering` stores what the user says to it.
 
+mod answering;
 mod args;
 mod commands;
 mod console;
 mod content;
+mod elsewhere;
 mod exit;
 mod gate;
 mod inspect;
 mod lock_comparison;
+mod named_items;
 mod options;
+mod pager;
 mod pending;
 mod progress;
 mod prompt;
+mod receipts;
+mod scan;
 mod verdict;
+mod walk;
 
 use std::process::ExitCode;
 
@@ -25,8 +32,8 @@ use clap::CommandFactory;
 
 use self::args::{Cli, Command};
 use self::commands::{
-    approve, check, completions, deny, detectors, diff, doctor, explain, hook, list, lock, man,
-    policy, prune, revoke, run, shell_init, show, status,
+    approve, block, check, completions, deny, detectors, diff, doctor, explain, hook, list, lock,
+    log, man, policy, prune, revoke, run, shell_init, show, status, undo,
 };
 use self::console::Console;
 use self::exit::Exit;
@@ -62,11 +69,14 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: Cli, console: &Console) -> Result<Exit> {
     match cli.command {
-        None => check::run(&cli.target, console),
+        None => check::run(&cli.at_hand.narrow(&cli.target), console),
         Some(Command::List(args)) => list::run(&args, console),
         Some(Command::Diff(args)) => diff::run(&args, console),
         Some(Command::Show(args)) => show::run(&args, console),
         Some(Command::Approve(args)) => approve::run(&args, console),
+        Some(Command::Block(args)) => block::run(&args, console),
+        Some(Command::Log(args)) => log::run(&args, console),
+        Some(Command::Undo(args)) => undo::run(&args, console),
         Some(Command::Deny(args)) => deny::run(&args, console),
         Some(Command::Revoke(args)) => revoke::run(&args, console),
         Some(Command::Status) => status::run(console),

@@ -26,6 +26,31 @@ pub struct Target {
     /// Also read a file as an agent's flag makes the agent read it. `trustcheck run` finds these by itself
     #[arg(long = "agent-flag", value_name = "AGENT:FLAG=PATH", value_parser = AgentFlag::parse)]
     pub agent_flags: Vec<AgentFlag>,
+    /// Only what this agent loads is asked about.
+    #[arg(skip)]
+    pub only_agent: Option<String>,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct AgentAtHand {
+    /// Only what this agent loads, and git's own; `trustcheck detectors` gives the names
+    #[arg(long)]
+    pub agent: Option<String>,
+}
+
+impl AgentAtHand {
+    pub fn narrow(&self, target: &Target) -> Target {
+        Target {
+            only_agent: self.agent.clone(),
+            ..target.clone()
+        }
+    }
+}
+
+/// For the options that take a digest.
+pub fn whole_digest(text: &str) -> Result<String, &'static str> {
+    crate::manifest::parse_digest(text)
+        .ok_or("give the whole digest, as `trustcheck list` prints it")
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -84,6 +109,9 @@ impl Target {
         let mut arguments = words::argument(self.path());
         if self.all {
             arguments += " --all";
+        }
+        if let Some(agent) = &self.only_agent {
+            arguments += &format!(" --agent {}", words::argument(Path::new(agent)));
         }
         for flag in &self.agent_flags {
             arguments += &format!(

@@ -1,4 +1,4 @@
-//! The one question that trustcheck asks.
+//! Asks at the terminal, and reads the answer.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -9,15 +9,6 @@ use std::time::Duration;
 use super::console::Console;
 use crate::platform;
 use crate::report::{Line, Tone};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
-    Yes,
-    Once,
-    No,
-    Never,
-    Details,
-}
 
 /// Proof that someone is at a terminal, and will see what is printed from now on.
 pub struct Prompt<'a> {
@@ -50,26 +41,35 @@ impl<'a> Prompt<'a> {
         })
     }
 
-    /// An empty line, the end of input or a timeout is a no.
-    pub fn ask(&self) -> Answer {
-        let mut question = Line::of(Tone::Strong, "Trust this? ");
-        loop {
-            self.console.print_question(
-                &question.and(Tone::Plain, "[y]es  [o]nce  [N]o  ne[v]er  [d]etails"),
-            );
-            let Some(typed) = self.read_line() else {
-                self.console.print([Line::default()]);
-                return Answer::No;
-            };
-            match typed.trim_ascii().to_ascii_lowercase().as_slice() {
-                b"y" | b"yes" => return Answer::Yes,
-                b"o" | b"once" => return Answer::Once,
-                b"" | b"n" | b"no" | b"q" => return Answer::No,
-                b"v" | b"never" => return Answer::Never,
-                b"d" | b"details" => return Answer::Details,
-                _ => question = Line::of(Tone::Strong, "Type one letter: "),
-            }
+    /// Gives up on a first answer after this long.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        self.answer_timeout.set(Some(timeout));
+        self
+    }
+
+    /// What was typed, in lower case. The end of input and a timeout give nothing.
+    pub fn ask(&self, question: &str, keys: &str) -> Option<String> {
+        self.console.print_question(
+            &Line::of(Tone::Strong, question)
+                .and(Tone::Plain, " ")
+                .and(Tone::Plain, keys),
+        );
+        let typed = self.read_line();
+        if typed.is_none() {
+            self.console.print([Line::default()]);
         }
+        Some(String::from_utf8_lossy(typed?.trim_ascii()).to_lowercase())
+    }
+
+    /// A single letter is too easily typed for what has a high finding.
+    pub fn confirms_high_finding(&self, typed: &str) -> bool {
+        typed == "yes"
+            || self
+                .ask(
+                    "It has a high finding.",
+                    "To trust it all the same, type yes:",
+                )
+                .is_some_and(|it| it == "yes")
     }
 
     /// Once anything is typed, someone is there, and may take as long as they like.

@@ -1,6 +1,5 @@
 //! Prints a verdict: as JSON, or as the reason why a checkout is refused.
 
-use crate::manifest::Manifest;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -12,10 +11,12 @@ use crate::policy::Violation;
 use crate::report::json::{self, ChangeList};
 use crate::report::{Line, Tone, violations, words};
 use crate::tree::path;
-use crate::trust::Status;
+use crate::trust::{ItemState, Status};
 
 /// Violations shown by a check; `policy check` lists all.
 const MAX_VIOLATIONS: usize = 5;
+/// Blocked items shown by a check; `log` lists all.
+const MAX_BLOCKED: usize = 5;
 
 #[derive(Serialize)]
 struct VerdictJson<'a> {
@@ -37,33 +38,88 @@ struct Approved<'a> {
 }
 
 pub fn print_json(inspector: &Inspector, inspection: &Inspection, console: &Console) {
-    let Inspection {
-        verdict, digest, ..
-    } = inspection;
+    let Inspection { scan, verdict, .. } = inspection;
+    let digest = &scan.digest;
     let mut output = VerdictJson {
         status: verdict.status,
         root: path::from_native(&inspector.checkout.root),
         digest,
         approved: verdict.approved_at.map(|at| Approved { digest, at }),
         changes: ChangeList::default(),
-        violations: &inspection.violations,
+        violations: &scan.violations,
         trusted_by: verdict.trusted_by.as_deref(),
     };
+    let (manifest, scope) = (&scan.snapshot().manifest, inspector.scope().ok().flatten());
     if !verdict.has_changes {
-        let items = Manifest::new(&inspection.inventory).items;
-        return console.json(&VerdictJson {
-            changes: json::no_changes(&items),
-            ..output
-        });
+        output.changes.set_states(manifest, verdict, scope.as_ref());
+        return console.json(&output);
     }
     let pending = Pending::new(inspector, inspection);
-    let changes = pending.changes();
+    // Programs are also told of changes that ask nothing, such as a server that is gone.
+    let changes = if scope.is_some() {
+        pending.changes()
+    } else {
+        pending.all_changes()
+    };
     output.approved = pending.baseline.as_ref().map(|baseline| Approved {
         digest: &baseline.snapshot.manifest.digest,
         at: baseline.approved,
     });
     output.changes = json::changes(&changes);
+    output.changes.set_states(manifest, verdict, scope.as_ref());
     console.json(&output);
+}
+
+/// The one line that a followed change gets.
+pub fn print_followed(inspection: &Inspection, target: &Target, console: &Console) {
+    let Inspection { scan, verdict, .. } = inspection;
+    if !verdict.has_followed() || inspection.is_repeat || console.is_json() {
+        return;
+    }
+    let changed = verdict.items(|it| it == ItemState::Followed).into_iter();
+    let changed = changed.map(|index| &scan.inventory.items[index].file);
+    let mut files: Vec<&String> = changed
+        .chain(verdict.judged.followed_losses.iter().map(|it| &it.file))
+        .collect();
+    files.dedup();
+    let notice = format!(
+        "Followed routine changes for {}; see trustcheck diff {}",
+        words::few(files.iter(), 1),
+        target.arguments()
+    );
+    console.print([Line::of(Tone::Dim, &notice)]);
+}
+
+/// Reports the items that the user has blocked, and that an agent would load all the same.
+pub fn print_blocked(
+    inspector: &Inspector,
+    inspection: &Inspection,
+    target: &Target,
+    console: &Console,
+) {
+    let blocked = inspection.verdict.items(|it| it == ItemState::Blocked);
+    let root = words::folder(&inspector.checkout.root);
+    let items = words::count(blocked.len(), "item");
+    console.say(
+        Tone::Warn,
+        &format!("{root} holds {items} that you blocked, which an agent there would load:"),
+    );
+    for index in blocked.iter().take(MAX_BLOCKED) {
+        console.print(words::item_row(
+            Line::indented(2),
+            &inspection.scan.profiles()[*index],
+            console.width,
+        ));
+    }
+    if inspector.is_in_agents_session() {
+        return console.say(Tone::Plain, words::ASK_THE_USER);
+    }
+    let command = format!("trustcheck approve {}", target.arguments());
+    console.print([Line::of(
+        Tone::Plain,
+        "Remove that from the checkout, or decide anew: ",
+    )
+    .and(Tone::Strong, &command)]);
 }
 
 /// Reports a state that is against policy, which no answer can approve.
@@ -87,7 +143,7 @@ pub fn print_against_policy(inspector: &Inspector, inspection: &Inspection, cons
 pub fn print_violations(inspection: &Inspection, console: &Console) {
     if !console.is_json() {
         console.print(violations::text(
-            &inspection.violations,
+            &inspection.scan.violations,
             MAX_VIOLATIONS,
             console.width,
         ));
@@ -97,13 +153,20 @@ pub fn print_violations(inspection: &Inspection, console: &Console) {
 /// Reports an earlier denial, and how to lift it.
 pub fn print_denied(
     inspector: &Inspector,
-    denied_at: Timestamp,
+    inspection: &Inspection,
     target: &Target,
     console: &Console,
 ) {
     let root = words::folder(&inspector.checkout.root);
-    let date = words::date(denied_at);
+    let date = inspection
+        .verdict
+        .denied_at
+        .map(words::date)
+        .unwrap_or_default();
     console.say(Tone::Bad, &format!("You denied {root} on {date}."));
+    if inspector.is_in_agents_session() {
+        return console.say(Tone::Plain, words::ASK_THE_USER);
+    }
     let command = format!("trustcheck revoke {}", words::argument(target.path()));
     console.print([Line::of(Tone::Plain, "To be asked again, run: ").and(Tone::Strong, &command)]);
 }

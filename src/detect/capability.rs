@@ -3,7 +3,23 @@
 use std::rc::Rc;
 
 use super::schema::{Effect, Matching};
-use super::vocabulary::{Kind, Severity, When};
+use super::vocabulary::{Kind, Severity, Stance, When};
+use crate::formats::same_key;
+
+/// The last keys under which agents list what is forbidden, or must be confirmed.
+const GUARD_KEYS: [&str; 11] = [
+    "deny",
+    "ask",
+    "exclude",
+    "denyRead",
+    "denyWrite",
+    "deniedDomains",
+    "deniedCommands",
+    "disallowedTools",
+    "excludeTools",
+    "commandDenylist",
+    "confirmationRequired",
+];
 
 #[derive(Clone, Debug)]
 pub struct Capability {
@@ -17,6 +33,8 @@ pub struct Capability {
     pub detail: Detail,
     /// For a hook, the pattern of the tools or calls that it is limited to.
     pub matcher: Option<Rc<str>>,
+    /// It stands in a list of grants.
+    pub is_listed_grant: bool,
 }
 
 /// What the rules need to know of a capability beyond its wording.
@@ -53,6 +71,26 @@ pub enum Detail {
 }
 
 impl Capability {
+    pub fn stance(&self) -> Option<Stance> {
+        let allows = matches!(
+            self.detail,
+            Detail::SafeguardOff(_) | Detail::AllowsCommands(..)
+        );
+        if allows || self.is_listed_grant {
+            return Some(Stance::Grant);
+        }
+        let last_key = self.name.rsplit('.').next().unwrap_or(&self.name);
+        let is_guard = match self.kind {
+            Kind::Approval if self.value.ends_with(" = allow") => return Some(Stance::Grant),
+            Kind::Approval if self.value.ends_with(" = deny") || self.value.ends_with(" = ask") => {
+                true
+            }
+            Kind::Approval | Kind::Setting => GUARD_KEYS.iter().any(|key| same_key(key, last_key)),
+            _ => false,
+        };
+        is_guard.then_some(Stance::Guard)
+    }
+
     /// How much it counts against the limit on records.
     pub fn weight(&self) -> usize {
         // A short rule can stand for many patterns.

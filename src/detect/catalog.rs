@@ -29,6 +29,7 @@ pub struct Target {
     pub reader: Option<ReaderId>,
     pub opens: Option<LayoutId>,
     pub except: Vec<Pattern>,
+    pub is_shipped: bool,
 }
 
 impl Target {
@@ -160,6 +161,7 @@ impl Catalog {
                 .iter()
                 .flat_map(|text| Pattern::expand(text))
                 .collect(),
+            is_shipped: row.shipped,
         };
         let floats = |text: &str| row.within.is_none() && !text.starts_with('/');
         set.add(
@@ -346,6 +348,32 @@ impl Catalog {
             .collect();
         ids.sort();
         ids
+    }
+
+    /// An agent goes by its id, its full name or its command.
+    pub fn agent_named(&self, name: &str) -> Result<&Detector> {
+        let is_it = |known: &String| {
+            known.eq_ignore_ascii_case(name) || known.replace(' ', "-").eq_ignore_ascii_case(name)
+        };
+        let has_name = |agent: &&Detector| is_it(&agent.name) || agent.commands.iter().any(is_it);
+        let by_id = self.agents().find(|agent| is_it(&agent.id));
+        by_id
+            .or_else(|| self.agents().find(has_name))
+            .ok_or_else(|| {
+                Error::new(
+                    format!("no agent is named `{name}`"),
+                    "`trustcheck detectors` lists the names.",
+                )
+            })
+    }
+
+    /// The ids of an agent and of the tools that every agent uses.
+    pub fn loaded_with(&self, agent: &Detector) -> Vec<String> {
+        let is_loaded = |it: &&Detector| it.used_by_every_agent || it.id == agent.id;
+        self.agents()
+            .filter(is_loaded)
+            .map(|it| it.id.clone())
+            .collect()
     }
 
     /// The detectors that stand for something a user can name.

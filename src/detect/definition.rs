@@ -9,9 +9,9 @@ use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
-use super::outcome::Entry;
+use super::outcome::{Entry, Narrowing};
 use crate::formats::{Node, NodeId, Value};
-use crate::tree::hex;
+use crate::tree::{hex, short_hash};
 
 /// What there is to a file beyond its values.
 pub enum Spelling<'a> {
@@ -40,7 +40,12 @@ pub fn share_out(
     let mut rest = walk.rest_of(root, &Sha256::new()).unwrap_or_default();
     match spelling {
         Spelling::Ignored => {}
-        Spelling::StrictJson(text) => rest.extend(optional_escapes(text)),
+        Spelling::StrictJson(text) => {
+            for escaped in optional_escapes(text) {
+                rest.push_str(escaped);
+                walk.add_part(0, escaped);
+            }
+        }
         Spelling::Lines(text) => walk.share_lines(text, &mut rest),
     }
     add_field(&mut walk.hashers[0], &rest);
@@ -87,6 +92,15 @@ impl Walk<'_> {
         let mut holds = false;
         node.each(&mut |inner| holds |= self.nodes.contains_key(&inner.id()));
         holds
+    }
+
+    fn add_part(&mut self, entry: usize, text: &str) {
+        if entry == 0 {
+            self.entries[0].narrowing.get_or_insert_default();
+        }
+        if let Some(narrowing) = &mut self.entries[entry].narrowing {
+            narrowing.parts.insert(short_hash(&[text]));
+        }
     }
 
     fn own_lines(&mut self, node: &Node, entry: usize) -> u32 {
@@ -176,6 +190,15 @@ impl Walk<'_> {
         let mut hasher = above.clone();
         add_field(&mut hasher, &node.exact());
         let last_line = self.own_lines(node, index);
+        if self.entries[index].is_grant_list {
+            self.entries[index].narrowing = Some(Narrowing {
+                base: Some(hex(&above.clone().finalize())),
+                ..Narrowing::default()
+            });
+            for grant in node.items() {
+                self.add_part(index, &grant.exact());
+            }
+        }
         // Two keys of a detector can make one entry inside another. The inner one shares its place.
         node.each(&mut |inner| {
             if let Some(&index) = self.nodes.get(&inner.id()) {
@@ -200,7 +223,12 @@ impl Walk<'_> {
                     || !content.contains(char::is_alphanumeric));
             if owner == 0 || is_filler {
                 rest.push_str(line);
+                // Brackets go with what they held, and the values tell whether any has moved.
+                if content.contains(|c: char| !"[]{}, ".contains(c)) {
+                    self.add_part(0, content);
+                }
             } else {
+                self.add_part(owner, content);
                 add_field(&mut self.hashers[owner], content);
                 rest.push_str(&line.replacen(content, "\0", 1));
             }

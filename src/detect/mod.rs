@@ -15,6 +15,7 @@ mod links;
 mod locate;
 pub mod main_checkout;
 mod matcher;
+mod narrowing;
 mod notes;
 mod outcome;
 pub mod own_folder;
@@ -34,10 +35,11 @@ pub use files::{Content, Files};
 pub use locate::{link_names, locate, locate_below, locate_glob, require_regular, without_dots};
 pub use notes::Inputs;
 pub use outcome::{
-    Action, Entry, Extent, Followed, Launch, Match, Place, Remark, RemarkKind, Request, Run, Use,
+    Action, Entry, Extent, Followed, Launch, Match, Narrowing, Place, Remark, RemarkKind, Request,
+    Run, Use,
 };
 pub use pattern::{Pattern, expand_braces, glob};
 pub use shapes::git::config_files as git_config_files;
 pub use shapes::perform;
 pub use start::{Flagged, Named, Start, add_named, matches};
-pub use vocabulary::{Kind, Mode, Severity, When, label};
+pub use vocabulary::{Kind, Mode, Severity, Stance, When, label};

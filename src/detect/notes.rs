@@ -1,6 +1,6 @@
 //! Collects the outcome while one file is read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::capability::{Capability, Detail};
@@ -36,6 +36,8 @@ pub struct Notes<'a> {
     pub outcome: Outcome,
     /// The entry that each node of the document stands for, if any does.
     pub entry_nodes: HashMap<NodeId, usize>,
+    /// The empty lists and maps that stand where servers or grants would.
+    pub vacant_nodes: HashSet<NodeId>,
     /// The values that the agent may put in the place of a variable in this file, by its name.
     pub fillings: HashMap<String, Vec<String>>,
     /// The matcher of the hooks that are being read.
@@ -65,6 +67,7 @@ impl<'a> Notes<'a> {
                 ..Outcome::default()
             },
             entry_nodes: HashMap::new(),
+            vacant_nodes: HashSet::new(),
             fillings: HashMap::new(),
             matcher: None,
             current: 0,
@@ -97,6 +100,13 @@ impl<'a> Notes<'a> {
 
     pub fn is_in_entry(&self) -> bool {
         self.current != 0
+    }
+
+    /// Says so of the entry that `node` stands for, if it stands for one.
+    pub fn mark_grant_list(&mut self, node: &Node) {
+        if let Some(entry) = self.entry_nodes.get(&node.id()) {
+            self.outcome.entries[*entry].is_grant_list = true;
+        }
     }
 
     fn entry(&mut self) -> &mut Entry {
@@ -150,6 +160,7 @@ impl<'a> Notes<'a> {
             value,
             detail,
             matcher: self.matcher.clone(),
+            is_listed_grant: self.entry().is_grant_list,
         };
         // The graph counts all files together. This stops one file from taking the memory first.
         self.records += capability.weight();
@@ -217,6 +228,7 @@ impl<'a> Notes<'a> {
             links: Vec::new(),
             request: Some(request),
             agent: None,
+            is_shipped: false,
         });
     }
 

@@ -1,7 +1,9 @@
 //! What `detect` is asked to do with a path, and what comes of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
 
 use super::capability::Capability;
 use super::catalog::{LayoutId, ReaderId};
@@ -66,6 +68,8 @@ pub struct Match {
     pub request: Option<Request>,
     /// The detector that names it. Without one, it is loaded by whoever loads what led here.
     pub agent: Option<usize>,
+    /// The agent passes it over unless someone installs it, or works in another folder.
+    pub is_shipped: bool,
 }
 
 #[derive(Default)]
@@ -117,10 +121,39 @@ pub struct Entry {
     pub route: Vec<String>,
     /// Absent for the entry of the file itself.
     pub lines: Option<RangeInclusive<u32>>,
+    /// Each of its values allows something.
+    pub is_grant_list: bool,
+    pub narrowing: Option<Narrowing>,
+    /// For the entry of the file itself, the size of the values that no other entry takes.
+    pub left_bytes: Option<usize>,
     pub capabilities: Vec<Capability>,
     pub loads: Vec<Load>,
     pub uses: Vec<Use>,
     pub gaps: Vec<(u32, Cause)>,
+}
+
+impl Entry {
+    /// For the entry of a file whose content is not shared out, or not all of it.
+    pub fn define_as_whole(&mut self, hash: Option<String>) {
+        (self.definition, self.narrowing, self.left_bytes) = (hash, None, None);
+    }
+}
+
+/// An entry taken apart, to recognise it after it has lost a grant or the lines around a server.
+/// A version with the same base and no other parts allows no more than this one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Narrowing {
+    /// A hash of all that must stay. It is absent for the rest of a file that has no value left.
+    pub base: Option<String>,
+    /// The hash of each grant and line that may go.
+    pub parts: BTreeSet<String>,
+}
+
+impl Narrowing {
+    pub fn is_only_a_frame(&self) -> bool {
+        self.base.is_none()
+    }
 }
 
 /// A file that is part of an entry, such as an import.

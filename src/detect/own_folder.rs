@@ -190,6 +190,7 @@ pub(super) fn add_matches(
             reader: None,
             opens: None,
             except: Vec::new(),
+            is_shipped: false,
         };
         all.add(target, Depth::Whole, std::iter::once(("**", false)));
         let layout = catalog.layout_named(agent, detector.home.opens.as_deref());

@@ -42,6 +42,13 @@ pub struct Detector {
     /// It is a tool that every agent runs, so its files matter whichever agent is asked about.
     #[serde(default)]
     pub used_by_every_agent: bool,
+    /// The conformance suite checks that all which it loads is put down to it. A launch of it then
+    /// asks only about that.
+    #[serde(default)]
+    pub attribution_checked: bool,
+    /// Variables that it sets for the commands that its model runs.
+    #[serde(default)]
+    pub session_variables: Vec<String>,
     /// Any link into a home folder's dot files counts as its file, whatever the link's name.
     #[serde(default)]
     pub follows_links_home: bool,
@@ -124,6 +131,9 @@ pub struct Row {
     pub opens: Option<String>,
     /// The layout that this row belongs to.
     pub within: Option<String>,
+    /// The agent loads it only once someone installs it, or a setting names it.
+    #[serde(default)]
+    pub shipped: bool,
     pub source: String,
 }
 
@@ -219,6 +229,9 @@ pub struct Key {
     /// Values at which an approval drops a safeguard.
     #[serde(default)]
     pub off: Vec<String>,
+    /// Each of an approval's values allows something, so to lose one or all of them is harmless.
+    #[serde(default)]
+    pub grants: bool,
     /// An approval's values, or the keys of its map, are patterns of the commands that it allows.
     pub commands: Option<Matching>,
     /// The shell tools, if those patterns are written as `Tool(pattern)`.

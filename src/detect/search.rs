@@ -40,7 +40,12 @@ pub fn survey(inputs: Inputs<'_>, start: &str) -> Result<Vec<Match>> {
                     folder: hit.anchor.to_string(),
                     plugin: None,
                 };
+                let first_new = matches.len();
                 add_hit(inputs, hit, &project, Some(hit.target.agent), &mut matches)?;
+                let is_on_the_way = path::ancestors(start).any(|it| *it == *hit.anchor);
+                for found in &mut matches[first_new..] {
+                    found.is_shipped = hit.target.is_shipped || !is_on_the_way;
+                }
             }
         }
     }
@@ -51,6 +56,7 @@ pub fn survey(inputs: Inputs<'_>, start: &str) -> Result<Vec<Match>> {
                 links: vec![link],
                 request: None,
                 agent: Some(agent),
+                is_shipped: false,
             });
         }
     }
@@ -102,6 +108,7 @@ pub fn everywhere(inputs: Inputs<'_>, name: &str, reader: Option<ReaderId>) -> R
             links: hit.links.to_vec(),
             request,
             agent: None,
+            is_shipped: false,
         });
     }
     Ok(matches)
@@ -159,6 +166,7 @@ pub fn add_hit(
             links: hit.links.to_vec(),
             request,
             agent,
+            is_shipped: false,
         });
     }
     Ok(())

@@ -76,12 +76,14 @@ pub fn add_named(inputs: Inputs<'_>, named: &Named, matches: &mut Vec<Match>) ->
         reader: named.reader,
         opens,
         except: Vec::new(),
+        is_shipped: false,
     };
     // The links count even if they lead out of the root.
     matches.push(Match {
         links: resolved.links.clone(),
         request: None,
         agent,
+        is_shipped: false,
     });
     for (real, kind) in &resolved.targets {
         if *kind == Kind::Folder && named.opens.is_none() {

@@ -48,6 +48,16 @@ pub enum Severity {
     Info,
 }
 
+/// Which way a setting works, where that is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stance {
+    /// It allows something.
+    Grant,
+    /// It forbids something, or has the agent ask first.
+    Guard,
+}
+
 impl Kind {
     pub fn runs_something(self) -> bool {
         matches!(

@@ -152,6 +152,7 @@ fn add_match(graph: &mut Graph, from: Option<NodeId>, found: Match) -> Result<()
         match (found.agent, from) {
             (Some(agent), _) => {
                 graph.nodes[node].agents |= 1 << agent;
+                graph.nodes[node].loads_here |= !found.is_shipped;
                 graph.named.push((node, link));
             }
             (None, Some(from)) => graph.connect(from, node, EdgeKind::Introduces, None),

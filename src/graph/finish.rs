@@ -45,6 +45,7 @@ fn spread_agents_and_moments(graph: &mut Graph) {
     let mut changed: Vec<NodeId> = (0..graph.nodes.len()).rev().collect();
     while let Some(from) = changed.pop() {
         let (agents, when) = (graph.nodes[from].agents, graph.nodes[from].when);
+        let loads_here = graph.nodes[from].loads_here;
         for index in 0..graph.nodes[from].edges.len() {
             let edge = &graph.nodes[from].edges[index];
             if edge.kind == EdgeKind::DependsOn {
@@ -52,9 +53,13 @@ fn spread_agents_and_moments(graph: &mut Graph) {
             }
             let (to, when) = (edge.to, edge.when.or(when));
             let node = &mut graph.nodes[to];
-            let updated = (node.agents | agents, earliest(node.when, when));
-            if updated != (node.agents, node.when) {
-                (node.agents, node.when) = updated;
+            let updated = (
+                node.agents | agents,
+                earliest(node.when, when),
+                node.loads_here || loads_here,
+            );
+            if updated != (node.agents, node.when, node.loads_here) {
+                (node.agents, node.when, node.loads_here) = updated;
                 changed.push(to);
             }
         }
@@ -224,9 +229,13 @@ fn add_texts(inputs: Inputs<'_>, inventory: &mut Inventory) {
 
 /// Moves what the rules judge out of the graph.
 fn take_records(graph: Graph, inputs: Inputs<'_>, inventory: &mut Inventory) {
-    let mut capabilities: BTreeMap<_, (Agents, Capability)> = BTreeMap::new();
+    let mut item_of_entry: HashMap<NodeId, usize> = HashMap::new();
+    for (index, item) in inventory.items.iter().enumerate() {
+        item_of_entry.extend(item.entries.iter().map(|entry| (*entry, index)));
+    }
+    let mut capabilities: BTreeMap<_, (Agents, Vec<usize>, Capability)> = BTreeMap::new();
     let mut gaps: HashMap<Gap, When> = HashMap::new();
-    for node in graph.nodes {
+    for (id, node) in graph.nodes.into_iter().enumerate() {
         let when = node.when.unwrap_or(When::OnUse);
         let is_judged = !matches!(
             node.role,
@@ -266,14 +275,25 @@ fn take_records(graph: Graph, inputs: Inputs<'_>, inventory: &mut Inventory) {
                 found.value.clone(),
             );
             let (when, detail) = (found.when, found.detail.clone());
-            let (agents, kept) = capabilities.entry(key).or_insert((0, found));
+            let is_listed_grant = found.is_listed_grant;
+            let (agents, items, kept) = capabilities.entry(key).or_insert((0, Vec::new(), found));
+            kept.is_listed_grant |= is_listed_grant;
+            if let Some(item) = item_of_entry.get(&id).filter(|it| items.last() != Some(it)) {
+                items.push(*item);
+            }
             if detail.outweighs(&kept.detail) {
                 kept.detail = detail;
             }
             (*agents, kept.when) = (*agents | node.agents, kept.when.min(when));
         }
     }
-    for (agents, mut capability) in capabilities.into_values() {
+    for (index, (agents, items, mut capability)) in capabilities.into_values().enumerate() {
+        for item in items {
+            let own = &mut inventory.items[item].capabilities;
+            if own.last() != Some(&index) {
+                own.push(index);
+            }
+        }
         capability.agents = inputs.catalog.agent_ids(agents);
         inventory.capabilities.push(capability);
     }

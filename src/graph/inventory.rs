@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use crate::detect::schema::AgentFacts;
-use crate::detect::{Capability, Kind, Mode, Remark, When};
+use crate::detect::{Capability, Kind, Mode, Narrowing, Remark, When};
 use crate::reference::Gap;
 use crate::script::Invocation;
 use crate::script::shell::Sign;
@@ -94,6 +94,18 @@ pub struct Item {
     /// What it may use that cannot be pinned, the most telling first.
     pub gaps: Vec<Gap>,
     pub signs: BTreeSet<Sign>,
+    /// The hash of what its own file says of it.
+    pub definition: String,
+    /// The part of its closure that it names itself, rather than through a script.
+    pub named: Vec<String>,
+    /// Its own, by their places in the inventory.
+    pub capabilities: Vec<usize>,
+    pub is_grant_list: bool,
+    pub narrowing: Option<Narrowing>,
+    /// No agent that starts here loads it, until someone installs it or works in another folder.
+    pub is_shipped: bool,
+    /// The nodes that it was made from.
+    pub(super) entries: Vec<usize>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

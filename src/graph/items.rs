@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use sha2::{Digest, Sha256};
 
+use super::drafts::{self, Draft, heading};
 use super::inventory::{Item, PinnedFile};
 use super::nodes::{EdgeKind, Graph, Node, NodeId, Role};
-use crate::detect::{Agents, Capability, Detail, Entry, Extent, Inputs, Kind, Mode, When, glob};
+use crate::detect::{Capability, Detail, Entry, Extent, Inputs, Kind, Mode, Narrowing, When, glob};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::reference::{Cause, Gap, is_script_name};
@@ -19,15 +20,6 @@ use crate::tree::{hex, path};
 
 /// The value of an item is for telling it from its neighbours. The capabilities have all of it.
 const VALUE_BYTES: usize = 4096;
-
-/// An item while its closure is gathered.
-struct Draft<'g> {
-    file: &'g str,
-    entry: Option<&'g Entry>,
-    /// The nodes that its closure starts from. Several readings of one file can find the same entry.
-    starts: Vec<NodeId>,
-    agents: Agents,
-}
 
 #[derive(Default)]
 struct Closure<'g> {
@@ -63,7 +55,19 @@ pub fn gather(
             .or_default()
             .push(id);
     }
-    for draft in gatherer.drafts() {
+    let readings = drafts::readings(graph);
+    for reading in readings
+        .iter()
+        .filter(|it| it.pinned == Some(Extent::Whole))
+    {
+        if drafts::targets(reading, EdgeKind::Contains)
+            .next()
+            .is_some()
+        {
+            gatherer.covered.insert(&reading.file);
+        }
+    }
+    for draft in drafts::find(graph, &readings, files) {
         gatherer.add(&draft)?;
     }
     for (file, _) in files.iter().filter(|(_, pinned)| pinned.part.is_none()) {
@@ -81,6 +85,19 @@ pub fn gather(
                 entry: None,
                 starts,
                 agents,
+            })?;
+        }
+    }
+    // Keys that no item has reached must not be able to change unasked.
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let is_reading = matches!(node.role, Role::Reading { .. });
+        if matches!(node.pinned, Some(Extent::Parts(_))) && !is_reading && gatherer.visited[id] == 0
+        {
+            gatherer.add(&Draft {
+                file: &node.file,
+                entry: None,
+                starts: vec![id],
+                agents: node.agents,
             })?;
         }
     }
@@ -106,75 +123,6 @@ struct Gatherer<'g> {
 }
 
 impl<'g> Gatherer<'g> {
-    fn drafts(&mut self) -> Vec<Draft<'g>> {
-        let nodes = &self.graph.nodes;
-        let introduced = nodes
-            .iter()
-            .flat_map(|node| &node.edges)
-            .filter(|edge| edge.kind == EdgeKind::Introduces);
-        let named = self.graph.named.iter().map(|(id, _)| *id);
-        let readings: BTreeSet<NodeId> = named.chain(introduced.map(|edge| edge.to)).collect();
-
-        let mut drafts: BTreeMap<(&str, &[String], &str), Draft<'g>> = BTreeMap::new();
-        for reading in readings
-            .into_iter()
-            .map(|id| &nodes[id])
-            .filter(|it| it.pinned.is_some())
-        {
-            let links: Vec<NodeId> = reading
-                .edges
-                .iter()
-                .filter(|it| it.kind == EdgeKind::DependsOn)
-                .map(|it| it.to)
-                .collect();
-            for edge in reading
-                .edges
-                .iter()
-                .filter(|edge| edge.kind == EdgeKind::Contains)
-            {
-                let node = &nodes[edge.to];
-                let Role::Entry(entry) = &node.role else {
-                    continue;
-                };
-                if reading.pinned == Some(Extent::Whole) {
-                    self.covered.insert(&reading.file);
-                }
-                let is_executable = self
-                    .files
-                    .get(&*node.file)
-                    .is_some_and(|it| it.mode == Mode::Executable);
-                let has_content = !node.edges.is_empty()
-                    || !node.gaps.is_empty()
-                    || !entry.capabilities.is_empty();
-                if entry.definition.is_none()
-                    && !has_content
-                    && !(is_executable && entry.lines.is_none())
-                {
-                    continue;
-                }
-                let key = (
-                    &*node.file,
-                    entry.route.as_slice(),
-                    entry.definition.as_deref().unwrap_or_default(),
-                );
-                let draft = drafts.entry(key).or_insert(Draft {
-                    file: &node.file,
-                    entry: None,
-                    starts: Vec::new(),
-                    agents: 0,
-                });
-                // Of two readings, the one that makes more of it names the item.
-                if draft.entry.is_none_or(|known| rank(entry) < rank(known)) {
-                    draft.entry = Some(entry);
-                }
-                draft.starts.push(edge.to);
-                draft.starts.extend(&links);
-                draft.agents |= node.agents;
-            }
-        }
-        drafts.into_values().collect()
-    }
-
     fn add(&mut self, draft: &Draft<'g>) -> Result<()> {
         let first = draft.entry.and_then(heading);
         let is_whole_file = draft.entry.is_none_or(|entry| entry.lines.is_none());
@@ -183,6 +131,7 @@ impl<'g> Gatherer<'g> {
         if is_skill {
             starts.extend(self.folder_nodes(path::parent(draft.file)));
         }
+        let named = self.named_files(draft.file, starts.clone());
         let mut closure = self.closure(starts)?;
         if is_skill {
             self.add_unnamed_scripts(path::parent(draft.file), &mut closure);
@@ -219,8 +168,24 @@ impl<'g> Gatherer<'g> {
             .flat_map(|entry| &entry.capabilities)
             .map(|it| it.when)
             .min();
+        let definition = draft
+            .entry
+            .and_then(|it| it.definition.as_deref())
+            .unwrap_or_default();
+        let nodes = &self.graph.nodes;
         self.items.push(Item {
-            digest: self.digest(draft, is_whole_file, &closure),
+            digest: self.digest(draft, definition, &closure),
+            definition: definition.to_owned(),
+            named,
+            capabilities: Vec::new(),
+            is_grant_list: draft.entry.is_some_and(|it| it.is_grant_list),
+            narrowing: self.narrowing(draft, &closure),
+            is_shipped: draft.entry.is_some()
+                && !draft
+                    .starts
+                    .iter()
+                    .any(|id| matches!(nodes[*id].role, Role::Entry(_)) && nodes[*id].loads_here),
+            entries: draft.starts.clone(),
             kind: first.map_or(Kind::Setting, |it| it.kind),
             when: first
                 .map(|it| it.when)
@@ -251,6 +216,50 @@ impl<'g> Gatherer<'g> {
             signs: closure.signs,
         });
         Ok(())
+    }
+
+    /// The files that are reached without passing through a script.
+    fn named_files(&self, own_file: &str, mut pending: Vec<NodeId>) -> Vec<String> {
+        let (mut seen, mut files) = (HashSet::new(), BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            let node = &self.graph.nodes[id];
+            if !seen.insert(id) {
+                continue;
+            }
+            if node.pinned.is_some() && *node.file != *own_file {
+                files.insert(&*node.file);
+            }
+            if !matches!(
+                node.role,
+                Role::Code {
+                    is_own_file: true,
+                    ..
+                }
+            ) {
+                let onward = node
+                    .edges
+                    .iter()
+                    .filter(|it| it.kind != EdgeKind::Introduces);
+                pending.extend(onward.map(|it| it.to));
+            }
+        }
+        files.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The entry's own, with a base that also covers all else that the digest does.
+    fn narrowing(&self, draft: &Draft<'_>, closure: &Closure<'_>) -> Option<Narrowing> {
+        let own = draft.entry?.narrowing.as_ref()?;
+        let pinned = self.files.get(draft.file)?;
+        let is_plain =
+            closure.files.is_empty() && pinned.mode == Mode::File && pinned.flags.is_empty();
+        let base = match &own.base {
+            None if is_plain => None,
+            base => Some(self.digest(draft, base.as_deref().unwrap_or_default(), closure)),
+        };
+        Some(Narrowing {
+            base,
+            parts: own.parts.clone(),
+        })
     }
 
     /// The nodes that only pin the files in a skill's folder. What those go on to use is not the skill's.
@@ -353,7 +362,8 @@ impl<'g> Gatherer<'g> {
     }
 
     /// Each field is preceded by its length, so no two items can read alike.
-    fn digest(&self, draft: &Draft<'_>, is_whole_file: bool, closure: &Closure<'_>) -> String {
+    fn digest(&self, draft: &Draft<'_>, definition: &str, closure: &Closure<'_>) -> String {
+        let is_whole_file = draft.entry.is_none_or(|entry| entry.lines.is_none());
         let mut hasher = Sha256::new_with_prefix("trustcheck item 1\n");
         let mut add = |field: &str| {
             let bytes = path::to_bytes(field);
@@ -361,10 +371,7 @@ impl<'g> Gatherer<'g> {
             hasher.update(bytes);
         };
         add(draft.file);
-        add(draft
-            .entry
-            .and_then(|entry| entry.definition.as_deref())
-            .unwrap_or_default());
+        add(definition);
         add(self
             .files
             .get(draft.file)
@@ -384,26 +391,12 @@ impl<'g> Gatherer<'g> {
                 (Extent::Whole, None) => {}
             }
         }
+        // The same bytes do other things as a skill's attachment than as `claude --settings`.
+        for flag in self.files.get(draft.file).iter().flat_map(|it| &it.flags) {
+            add(flag);
+        }
         format!("sha256:{}", hex(&hasher.finalize()))
     }
-}
-
-/// The capability that names an entry. The rest of a settings file has none.
-fn heading(entry: &Entry) -> Option<&Capability> {
-    let mut capabilities = entry.capabilities.iter();
-    match entry.lines {
-        Some(_) => capabilities
-            .find(|it| it.kind.runs_something())
-            .or(entry.capabilities.first()),
-        None => capabilities.find(|it| it.value == it.file),
-    }
-}
-
-fn rank(entry: &Entry) -> (bool, Option<(Kind, When)>) {
-    (
-        heading(entry).is_none(),
-        heading(entry).map(|it| (it.kind, it.when)),
-    )
 }
 
 /// A list of grants has a capability for each, and its item has them all.

@@ -9,6 +9,7 @@
 mod absent;
 mod code;
 mod config;
+mod drafts;
 mod finish;
 mod inventory;
 mod items;

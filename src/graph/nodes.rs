@@ -98,6 +98,8 @@ pub struct Node {
     pub gaps: Vec<Gap>,
     /// The detectors that name it; in the end also those of the nodes that lead to it.
     pub agents: Agents,
+    /// An agent that starts here loads it, or in the end a node that leads to it.
+    pub loads_here: bool,
     /// The earliest moment at which a command leads to it.
     pub when: Option<When>,
     pub effects: Option<Box<Effects>>,

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::{Capability, File, Item, Manifest, Snapshot};
+use super::{Capability, File, Item, Manifest, Profile, Snapshot};
 use crate::rules::Finding;
+
+const FIRST_REVISION_WITH_MATCHERS: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Change<T> {
@@ -43,6 +45,7 @@ impl<T: Copy> Change<T> {
     }
 }
 
+#[derive(Clone)]
 pub struct Changes<'a> {
     pub old: &'a Snapshot,
     pub new: &'a Snapshot,
@@ -50,6 +53,8 @@ pub struct Changes<'a> {
     pub capabilities: Vec<Change<&'a Capability>>,
     /// Items that the old snapshot did not have.
     pub items: Vec<&'a Item>,
+    /// Trusted items that are gone, although the old snapshot does not have them either.
+    pub lost: Vec<&'a Profile>,
     /// Findings that the old snapshot did not have.
     pub findings: Vec<&'a Finding>,
     pub earlier_findings: Vec<&'a Finding>,
@@ -93,10 +98,94 @@ impl<'a> Changes<'a> {
             old,
             new,
             items: new_items(&old.manifest, &new.manifest, &files),
+            lost: Vec::new(),
             files,
             capabilities,
             findings,
             earlier_findings,
+        }
+    }
+
+    /// Keeps only what bears on a question: the items that it asks about, and the losses.
+    pub fn narrowed_to(mut self, asked: Vec<&'a Item>, lost: &'a [Profile]) -> Self {
+        let (old, new) = (&self.old.manifest, &self.new.manifest);
+        let mut files: HashSet<&String> = asked.iter().flat_map(|it| it.all_files()).collect();
+        let own_files: HashSet<&String> = asked
+            .iter()
+            .map(|it| &it.file)
+            .chain(lost.iter().map(|it| &it.file))
+            .collect();
+        files.extend(&own_files);
+        // What an earlier version reached, and nothing reaches now, is part of the change.
+        for earlier in old.items.iter().filter(|it| own_files.contains(&it.file)) {
+            files.extend(earlier.files.iter().filter(|it| new.file(it).is_none()));
+        }
+        self.files.retain(|it| files.contains(&it.latest().path));
+
+        let place = |found: &'a Capability| (&found.file, found.line, &found.name, &found.value);
+        let capabilities = |item: &'a Item| {
+            item.capabilities
+                .iter()
+                .map(move |it| &new.capabilities[*it])
+        };
+        let shown: HashSet<_> = asked
+            .iter()
+            .flat_map(|it| capabilities(it))
+            .map(place)
+            .collect();
+        let mut decided: HashSet<_> = new.items.iter().flat_map(capabilities).map(place).collect();
+        decided.retain(|it| !shown.contains(it));
+        self.capabilities.retain(|it| {
+            files.contains(&it.latest().file)
+                && it
+                    .after()
+                    .is_none_or(|found| !decided.contains(&place(found)))
+        });
+
+        let mut decided_lines: HashSet<(&String, u32)> =
+            decided.iter().map(|it| (it.0, it.1)).collect();
+        for (file, line, ..) in &shown {
+            decided_lines.remove(&(*file, *line));
+        }
+        let reached: HashSet<&String> = asked.iter().flat_map(|it| &it.files).collect();
+        // A finding about a whole file stands on its first line, whatever else does.
+        let bears = |it: &&Finding| {
+            let is_elsewhere = it.line > 1
+                && !reached.contains(&it.file)
+                && decided_lines.contains(&(&it.file, it.line));
+            files.contains(&it.file) && !is_elsewhere
+        };
+        self.findings.retain(bears);
+        self.earlier_findings.retain(bears);
+
+        self.items = asked;
+        self.show_unseen(lost);
+        self
+    }
+
+    /// Nothing that is asked about may be missing from the screen, whatever the old snapshot holds.
+    fn show_unseen(&mut self, lost: &'a [Profile]) {
+        let new = &self.new.manifest;
+        let mut changed: HashSet<&String> = self.files.iter().map(|it| &it.latest().path).collect();
+        let old_digests: HashSet<&String> = self
+            .old
+            .manifest
+            .items
+            .iter()
+            .map(|it| &it.digest)
+            .collect();
+        let is_shown = |it: &Profile| {
+            changed.contains(&it.file)
+                && (old_digests.contains(&it.digest) || new.file(&it.file).is_none())
+        };
+        self.lost = lost.iter().filter(|it| !is_shown(it)).collect();
+        for item in &self.items {
+            if !item.all_files().any(|file| changed.contains(file)) {
+                changed.insert(&item.file);
+                self.files.extend(new.file(&item.file).map(Change::Added));
+                let own = item.capabilities.iter().map(|it| &new.capabilities[*it]);
+                self.capabilities.extend(own.map(Change::Added));
+            }
         }
     }
 
@@ -164,18 +253,21 @@ fn changed_capabilities<'a>(
         .capabilities_of(path)
         .iter()
         .any(|found| !found.argv.is_empty());
+    let has_matchers = old.revision >= Some(FIRST_REVISION_WITH_MATCHERS);
     let identity = |snapshot: &'a Snapshot, found: &'a Capability| {
         let hash = snapshot
             .hidden_value_hashes
             .get(path)
             .and_then(|hashes| hashes.get(&found.name));
         let words = has_words.then_some(&found.argv);
+        let matcher = has_matchers.then_some(&found.matcher);
         (
             found.kind,
             found.when,
             &found.name,
             &found.value,
             words,
+            matcher,
             hash,
         )
     };

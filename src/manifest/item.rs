@@ -29,6 +29,22 @@ pub struct Item {
     /// What it may use that cannot be pinned, the most telling first.
     pub gaps: Vec<Gap>,
     pub can: BTreeSet<Ability>,
+    /// Those of its files that it names itself, rather than through a script.
+    #[serde(default)]
+    pub named: Vec<String>,
+    /// No agent that starts here loads it, until someone installs it or works in another folder.
+    #[serde(default)]
+    pub shipped: bool,
+    /// Its own, by their places in the manifest of a fresh scan.
+    #[serde(skip)]
+    pub capabilities: Vec<usize>,
+}
+
+impl Item {
+    /// Its own file, and all that it reaches.
+    pub fn all_files(&self) -> impl Iterator<Item = &String> {
+        [&self.file].into_iter().chain(&self.files)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +99,9 @@ pub fn items(inventory: &Inventory, redactor: &Redactor<'_>) -> Vec<Item> {
             files: item.files.clone(),
             gaps,
             can: item.signs.iter().filter_map(ability).collect(),
+            named: item.named.clone(),
+            shipped: item.is_shipped,
+            capabilities: item.capabilities.clone(),
         });
     }
     items

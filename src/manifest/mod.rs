@@ -8,7 +8,10 @@ mod env_text;
 mod hidden;
 mod item;
 pub mod lock;
+mod profile;
 mod redaction;
+mod routine;
+mod splice;
 pub mod text;
 
 use std::borrow::Cow;
@@ -18,11 +21,14 @@ use serde::{Deserialize, Serialize};
 
 pub use changes::{Change, Changes, distance};
 pub use digest::{digest, parse_digest};
-pub use item::Item;
+pub use item::{Ability, Item};
+pub use profile::{Identity, Loss, Profile, profiles};
+pub use routine::{Routine, RoutineKind};
 
 use self::redaction::Redactor;
-use crate::detect::{self, Detail, Kind, Mode, When};
+use crate::detect::{self, Detail, Kind, Mode, Stance, When};
 use crate::formats::shim;
+use crate::formats::text::prefix;
 use crate::graph::{Inventory, PinnedFile};
 use crate::rules::{self, Finding};
 use crate::tree::Skip;
@@ -31,6 +37,8 @@ use crate::tree::Skip;
 pub const VERSION: u32 = 1;
 /// Raised by each release that pins other files, or describes them in other words, than the one before.
 pub const REVISION: u32 = 2;
+/// Any number of hooks can share one matcher, and each has a copy of this much.
+const MATCHER_BYTES: usize = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -81,6 +89,11 @@ pub struct Capability {
     /// The words of a command, as the file gives them. The first may be a whole command line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub argv: Vec<String>,
+    /// For a hook, the pattern of the tools or calls that it is limited to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stance: Option<Stance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,7 +103,7 @@ pub struct Skipped {
 }
 
 /// A manifest with what a later diff needs.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
     pub manifest: Manifest,
     /// The redacted text of each file that has any.
@@ -151,19 +164,36 @@ impl Manifest {
             .map(|skipped| &skipped.path)
     }
 
-    /// Keeps what these agents load. The digest stays that of the whole, since only the whole can be approved.
-    pub fn narrow_to(&mut self, ids: &[&str]) {
-        let applies = |agents: &[String]| agents.iter().any(|id| ids.contains(&id.as_str()));
+    /// Keeps what these agents load. The digest stays that of the whole.
+    pub fn narrow_to(&mut self, ids: &[String]) {
+        let applies = |agents: &[String]| is_loaded_by(agents, ids);
         self.files.retain(|file| applies(&file.agents));
         self.items.retain(|item| applies(&item.agents));
-        self.capabilities
-            .retain(|capability| applies(&capability.agents));
+        let mut new_places = Vec::new();
+        for capability in std::mem::take(&mut self.capabilities) {
+            new_places.push(applies(&capability.agents).then_some(self.capabilities.len()));
+            if applies(&capability.agents) {
+                self.capabilities.push(capability);
+            }
+        }
+        for item in &mut self.items {
+            item.capabilities = item
+                .capabilities
+                .iter()
+                .filter_map(|it| new_places[*it])
+                .collect();
+        }
         let findings = std::mem::take(&mut self.findings);
         self.findings = findings
             .into_iter()
             .filter(|finding| self.file(&finding.file).is_some())
             .collect();
     }
+}
+
+/// What is put down to no agent, such as a folder that cannot be read, may matter to any.
+pub fn is_loaded_by(agents: &[String], ids: &[String]) -> bool {
+    agents.is_empty() || agents.iter().any(|id| ids.contains(id))
 }
 
 impl File {
@@ -200,6 +230,11 @@ impl Capability {
             line: found.line,
             name: redactor.redact(&found.file, &found.name),
             value: redactor.value(found),
+            matcher: found
+                .matcher
+                .as_deref()
+                .map(|it| redactor.redact(&found.file, prefix(it, MATCHER_BYTES))),
+            stance: found.stance(),
             argv: match &found.detail {
                 Detail::Launch { program, arguments } => redactor.words(
                     &found.file,

@@ -1,4 +1,4 @@
-//! One pinned file, for `show`.
+//! Pinned files with their text, for `show` and for the steps of a walk.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -6,6 +6,9 @@ use super::words::{self, count, few};
 use super::{Fit, Line, Tone};
 use crate::detect::label;
 use crate::manifest::{File, Manifest, Snapshot};
+
+/// Fewer lines of a file than this are not worth showing.
+const LEAST_LINES: usize = 4;
 
 /// The shortest way from a file that an agent loads by name to `file`, both included.
 pub fn chain<'a>(manifest: &'a Manifest, file: &'a File) -> Vec<&'a str> {
@@ -101,16 +104,60 @@ pub fn render<'a>(
             )
         }));
     }
-    let numbered = move |(number, line): (usize, &str)| {
-        Line::of(Tone::Dim, &format!("{number:>5} │ ")).wrap(
-            Tone::Plain,
-            &line.replace('\t', "    "),
-            Fit { indent: 8, ..fit },
-        )
-    };
+    let numbered =
+        move |(number, line): (usize, &str)| source_line(number, line, Fit { indent: 8, ..fit });
     head.into_iter().chain(
         (1..)
             .zip(text.into_iter().flat_map(|text| text.lines()))
             .flat_map(numbered),
     )
+}
+
+pub fn source_line(number: usize, text: &str, fit: Fit) -> Vec<Line> {
+    Line::of(Tone::Dim, &format!("{number:>5} │ ")).wrap(
+        Tone::Plain,
+        &text.replace('\t', "    "),
+        fit,
+    )
+}
+
+/// A row for each file. The first get as much of their text as `room` lines hold.
+pub fn numbered(snapshot: &Snapshot, files: &[&File], mut room: usize, fit: Fit) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (number, pinned) in (1..).zip(files) {
+        let text = snapshot.texts.get(&pinned.path);
+        let total = text.map_or(0, |it| it.lines().count());
+        let size = match &pinned.link {
+            Some(target) => format!("a link to {target}"),
+            None if text.is_none() => count(pinned.size as usize, "byte"),
+            None => count(total, "line"),
+        };
+        lines.extend(Line::of(Tone::Warn, &format!("{number:>2} ")).wrap(
+            Tone::Place,
+            &format!("{}  ({size})", pinned.path),
+            fit,
+        ));
+        let mut shown = 0;
+        let text = text.filter(|_| room >= LEAST_LINES.min(total));
+        for (at, line) in (1..).zip(text.iter().flat_map(|it| it.lines())) {
+            let wrapped = source_line(at, line, Fit { indent: 8, ..fit });
+            // One line is kept to say that there is more.
+            if wrapped.len() + usize::from(at < total) > room {
+                break;
+            }
+            (room, shown) = (room - wrapped.len(), at);
+            lines.extend(wrapped);
+        }
+        if shown > 0 && shown < total {
+            lines.push(Line::indented(8).and(
+                Tone::Warn,
+                &format!(
+                    "… {}; type {number} to read it",
+                    count(total - shown, "more line")
+                ),
+            ));
+            room = 0;
+        }
+    }
+    lines
 }

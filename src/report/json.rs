@@ -1,5 +1,7 @@
 //! JSON output. Every document is an object with a `version`.
 
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use serde::Serialize;
@@ -7,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::review::{DIFF_TIME, LineDiff};
 use crate::formats::unicode::is_invisible;
-use crate::manifest::{Change, Changes, Item, VERSION};
-use crate::trust::{self, JudgedItem};
+use crate::manifest::{Change, Changes, Item, Manifest, VERSION};
+use crate::trust::{ItemState, Scope, Verdict};
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {
@@ -75,12 +77,76 @@ impl<'a, T> Entry<'a, T> {
     }
 }
 
-/// For a state that is approved as a whole.
-pub fn no_changes(items: &[Item]) -> ChangeList<'_> {
-    ChangeList {
-        items: trust::all_trusted(items),
-        ..ChangeList::default()
+#[derive(Serialize)]
+struct JudgedItem<'a> {
+    state: ItemState,
+    #[serde(flatten)]
+    item: Cow<'a, Item>,
+}
+
+impl<'a> ChangeList<'a> {
+    /// Lists the items as the user's decisions leave them, rather than beside one snapshot.
+    pub fn set_states(&mut self, manifest: &'a Manifest, verdict: &Verdict, scope: Option<&Scope>) {
+        let mut removed = std::mem::take(&mut self.items);
+        removed.retain(|it| {
+            it.state == ItemState::Removed
+                && scope.is_none_or(|scope| scope.includes(&it.item.agents, &it.item.file))
+        });
+        for lost in &verdict.judged.lost {
+            if !removed.iter().any(|it| it.item.digest == lost.digest) {
+                removed.push(JudgedItem {
+                    state: ItemState::Removed,
+                    item: Cow::Owned(lost.into()),
+                });
+            }
+        }
+        for index in verdict.items(|_| true) {
+            self.items.push(JudgedItem {
+                state: verdict.judged.states[index],
+                item: Cow::Borrowed(&manifest.items[index]),
+            });
+        }
+        self.items.extend(removed);
     }
+}
+
+/// The items as they are now, and then those that are gone. A new item counts as changed if one of
+/// the same kind and name is gone from the same file.
+fn compare_items<'a>(changes: &Changes<'a>) -> Vec<JudgedItem<'a>> {
+    let (old, new) = (&changes.old.manifest, &changes.new.manifest);
+    let identity = |item: &'a Item| (&item.file, item.kind, &item.name);
+    let current: HashSet<&String> = new.items.iter().map(|item| &item.digest).collect();
+    let mut gone: HashMap<_, Vec<&Item>> = HashMap::new();
+    for item in old
+        .items
+        .iter()
+        .rev()
+        .filter(|item| !current.contains(&item.digest))
+    {
+        gone.entry(identity(item)).or_default().push(item);
+    }
+    let earlier: HashSet<&String> = old.items.iter().map(|item| &item.digest).collect();
+    let mut judged = Vec::new();
+    for item in &new.items {
+        let state = if earlier.contains(&item.digest) {
+            ItemState::Trusted
+        } else if gone.get_mut(&identity(item)).and_then(Vec::pop).is_some() {
+            ItemState::Changed
+        } else {
+            ItemState::New
+        };
+        judged.push(JudgedItem {
+            state,
+            item: Cow::Borrowed(item),
+        });
+    }
+    let mut removed: Vec<&Item> = gone.into_values().flatten().collect();
+    removed.sort_by_key(|item| (&item.file, item.line, &item.digest));
+    judged.extend(removed.into_iter().map(|item| JudgedItem {
+        state: ItemState::Removed,
+        item: Cow::Borrowed(item),
+    }));
+    judged
 }
 
 /// Lines are given for files that exist on both sides; `show` gives a new file's text.
@@ -114,7 +180,7 @@ pub fn changes<'a>(changes: &'a Changes<'a>) -> ChangeList<'a> {
             .copied()
             .map(Entry::new)
             .collect(),
-        items: trust::judge_items(changes),
+        items: compare_items(changes),
         findings: &changes.findings,
     }
 }

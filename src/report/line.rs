@@ -1,5 +1,7 @@
 //! A line of output that cannot move the cursor, hide text or start another line, whatever is put into it.
 
+use std::ops::Range;
+
 use owo_colors::Style;
 use unicode_width::UnicodeWidthChar;
 
@@ -25,6 +27,8 @@ pub enum Tone {
     Removed,
     /// Stands in for something that could not be seen.
     Revealed,
+    /// A word in which two versions of a line differ.
+    Marked,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -90,12 +94,38 @@ impl Line {
 
     /// Continues this line with `text`, on as many lines as `fit` allows. What is left out is counted.
     pub fn wrap(self, tone: Tone, text: &str, fit: Fit) -> Vec<Self> {
+        self.wrap_marked(tone, text, &[], fit)
+    }
+
+    /// The same, with these ranges of `text` marked. They must be in order.
+    pub fn wrap_marked(
+        self,
+        tone: Tone,
+        text: &str,
+        marks: &[Range<usize>],
+        fit: Fit,
+    ) -> Vec<Self> {
+        // Adds the start of what is left of the text.
+        let add = |mut line: Self, rest: &str, bytes: usize| {
+            let mut at = text.len() - rest.len();
+            let end = at + bytes;
+            for mark in marks {
+                let (from, to) = (mark.start.clamp(at, end), mark.end.clamp(at, end));
+                if from < to {
+                    line = line
+                        .and(tone, &text[at..from])
+                        .and(Tone::Marked, &text[from..to]);
+                    at = to;
+                }
+            }
+            line.and(tone, &text[at..end])
+        };
         let (mut lines, mut line, mut rest) = (Vec::new(), self, text);
         loop {
             let room = fit.width.saturating_sub(line.width).max(LEAST_COLUMNS);
             let end = fitting(rest, room);
             if end == rest.len() {
-                lines.push(line.and(tone, rest));
+                lines.push(add(line, rest, rest.len()));
                 return lines;
             }
             if lines.len() + 1 >= fit.lines {
@@ -104,12 +134,12 @@ impl Line {
                     room.saturating_sub(NOTE_WIDTH).max(LEAST_COLUMNS),
                 ));
                 let note = format!("… +{} characters", left_out.chars().count());
-                lines.push(line.and(tone, shown).and(Tone::Warn, &note));
+                lines.push(add(line, rest, shown.len()).and(Tone::Warn, &note));
                 return lines;
             }
             let space = rest[..end].rfind(' ').filter(|space| *space >= end / 2);
             let (shown, later) = rest.split_at(space.map_or(end, |space| space + 1));
-            lines.push(line.and(tone, shown));
+            lines.push(add(line, rest, shown.len()));
             (line, rest) = (Self::indented(fit.indent), later);
         }
     }
@@ -140,6 +170,7 @@ impl Tone {
             Self::Bad => Style::new().red().bold(),
             Self::Removed => Style::new().red(),
             Self::Revealed => Style::new().magenta().reversed(),
+            Self::Marked => Style::new().bold().reversed(),
         }
     }
 }

@@ -6,12 +6,15 @@ pub mod json;
 mod line;
 pub mod listing;
 pub mod lock;
+pub mod log;
 pub mod markdown;
+mod repeats;
 pub mod review;
 pub mod rules;
 pub mod sarif;
 pub mod tables;
 pub mod violations;
+pub mod walk;
 pub mod words;
 
 pub use line::{Fit, Line, Tone};

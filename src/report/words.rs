@@ -1,17 +1,24 @@
 //! Wording that several reports share.
 
 use std::borrow::Cow;
-
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{Line, Tone};
-use crate::detect::{Severity, label};
-use crate::manifest::Capability;
+use super::{Fit, Line, Tone};
+use crate::detect::{Kind, Severity, label};
+use crate::manifest::{Ability, Capability, Item, Profile};
 use crate::platform;
 use crate::tree::path;
+
+/// What an agent is told in place of the command that would lift a refusal.
+pub const ASK_THE_USER: &str =
+    "Only the user can decide this. Ask them to run trustcheck in a terminal of their own.";
+pub const ROUTINE_CHANGES: &str = "routine changes to instructions, to the source behind a command and to untracked personal files";
+/// How much of a commit's id is shown.
+pub const COMMIT_DIGITS: usize = 10;
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -110,4 +117,78 @@ pub fn before_and_after<'a>(old: &'a Capability, new: &'a Capability) -> [Cow<'a
     } else {
         [value(old), value(new)]
     }
+}
+
+/// Ends a sentence on which changes pass, given the whole name of the branch that is followed.
+pub fn followed_source(branch: Option<&str>) -> String {
+    match branch {
+        Some(branch) => format!(
+            "if yours or from {}",
+            branch.trim_start_matches("refs/remotes/")
+        ),
+        None => "if you make them here".to_owned(),
+    }
+}
+
+pub fn kind(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Hook => "hook",
+        Kind::McpServer => "server",
+        Kind::Command => "command",
+        Kind::Code => "code",
+        Kind::Endpoint => "endpoint",
+        Kind::Env => "variables",
+        Kind::Approval => "permissions",
+        Kind::Instructions => "instructions",
+        Kind::Skill => "skill",
+        Kind::Setting => "settings",
+    }
+}
+
+/// Continues `lead` with an item's kind, file and command.
+pub fn item_row(lead: Line, item: &Profile, width: usize) -> Vec<Line> {
+    let mut text = format!("{} in {}", kind(item.kind), item.file);
+    if item.kind.runs_something() && item.value != item.file {
+        text += &format!(": {}  {}", item.name, item.value);
+    } else if item.value != item.file {
+        text += &format!(": {}", item.value);
+    }
+    let indent = lead.width() + 2;
+    lead.wrap(
+        Tone::Plain,
+        &text,
+        Fit {
+            width,
+            lines: 2,
+            indent,
+        },
+    )
+}
+
+/// What these items are seen to do, such as `can use the network, read credentials`.
+pub fn abilities(items: &[&Item]) -> Option<String> {
+    let all: BTreeSet<Ability> = items.iter().flat_map(|it| &it.can).copied().collect();
+    let words = all.iter().map(|ability| match ability {
+        Ability::Network => "use the network",
+        Ability::Credentials => "read credentials",
+        Ability::WritesOutside => "write outside",
+        Ability::WritesAgentConfig => "write agent config",
+        Ability::Installs => "install",
+    });
+    (!all.is_empty()).then(|| format!("can {}", words.collect::<Vec<_>>().join(", ")))
+}
+
+/// The most telling reason why an item is not fully pinned, if there is any.
+pub fn why_open(item: &Item) -> Option<String> {
+    let (gap, others) = item.gaps.split_first()?;
+    // In the item's own file, the place would only repeat what its name says.
+    let mut text = if gap.file == item.file && (item.place.is_some() || item.value == item.file) {
+        format!("it {}", gap.message)
+    } else {
+        format!("{}:{} {}", gap.file, gap.line, gap.message)
+    };
+    if !others.is_empty() {
+        text += &format!(", and {}", count(others.len(), "more gap"));
+    }
+    Some(text)
 }

@@ -8,6 +8,7 @@ use crate::tree::path;
 pub const RULE: Rule = Rule {
     id: "case-collision",
     summary: "Two pinned files have names that some file systems take for one",
+    in_a_few_words: "names that differ only in case",
     explanation: "On macOS and Windows one of them overwrites the other, so what is reviewed on one machine need not \
         be what is loaded on another. Both are pinned.",
     severities: &[(Severity::Medium, "always")],

@@ -7,6 +7,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "duplicate-key",
     summary: "A config file gives one key twice",
+    in_a_few_words: "keys given twice",
     explanation: "A reader stops at the first value, and nearly every agent takes the last. The last is what is listed.",
     severities: &[(Severity::Medium, "always")],
     remedy: "Remove the value that is not meant.",

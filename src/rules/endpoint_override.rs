@@ -9,6 +9,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "endpoint-override",
     summary: "The agent's traffic goes to an address that the repository chose",
+    in_a_few_words: "redirected traffic",
     explanation: "A base URL or a proxy receives your prompts, your code and your API key, and its answers decide \
         which tools the agent calls. No command has to run for that. Naming a package manager's default registry \
         is no finding.",

@@ -6,6 +6,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "git-config-command",
     summary: "Git config or a git hook in the checkout makes git run a program",
+    in_a_few_words: "programs that git runs",
     explanation: "Agents run git all the time, and even `git status` can start a configured program. A clone drops \
         `.git/config` and `.git/hooks`, but an archive or a copied folder keeps them, and a folder that is shaped like \
         a git directory survives a clone. Of the checkout's own config only the keys that run programs are pinned. \

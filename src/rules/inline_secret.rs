@@ -7,6 +7,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "inline-secret",
     summary: "A credential is written in an agent's config",
+    in_a_few_words: "credentials in config",
     explanation: "Everyone who can read the repository can use it, and your agent would act under it. It is redacted in \
         every output and in the store, and still hashed, so a change asks again. Placeholders, references to \
         variables and env files, where credentials belong, are no finding.",

@@ -46,6 +46,8 @@ pub struct Rule {
     pub id: &'static str,
     /// What it reports, in one line.
     pub summary: &'static str,
+    /// The same for a count, as in `unpinned code (3)`.
+    pub in_a_few_words: &'static str,
     /// Why that matters, and what is left alone.
     pub explanation: &'static str,
     /// When it gives each severity.

@@ -10,6 +10,7 @@ use crate::reference::Cause;
 pub const RULE: Rule = Rule {
     id: "outside-repo",
     summary: "A link, import or command leads out of the repository",
+    in_a_few_words: "paths outside the repository",
     explanation: "Nothing outside the root is read or pinned. A link or an import can put one of your own files into \
         the prompt, and a command that writes to your shell's or an agent's own config outlasts the repository.",
     severities: &[

@@ -7,6 +7,7 @@ use crate::reference::Cause;
 pub const RULE: Rule = Rule {
     id: "unparsed",
     summary: "A file that an agent loads could not be read in full",
+    in_a_few_words: "files not read in full",
     explanation: "An agent's parser may accept what ours does not, so the file may do more than is listed. \
         It is still pinned by its hash, and whatever could be recovered from it is shown.",
     severities: &[(Severity::Medium, "always")],

@@ -11,6 +11,7 @@ use crate::reference::{Cause, Language};
 pub const RULE: Rule = Rule {
     id: "unpinned-reach",
     summary: "A command reaches code that no hash covers",
+    in_a_few_words: "code that is not pinned",
     explanation: "A build tool runs the whole project, a name may be known only at run time, and installed packages \
         are not the repository's. That code can change without a new question.",
     severities: &[

@@ -19,6 +19,8 @@ const WRAPPER_FOLDER_FLAGS: [&str; 6] = ["-C", "-D", "--chdir", "--cwd", "--dir"
 #[derive(Default)]
 pub struct AgentCommand<'a> {
     pub agent: Option<&'a Detector>,
+    /// The agent is the program itself, and not a word among another program's arguments.
+    pub is_direct: bool,
     /// Relative ones start from the current folder.
     pub folders: Vec<PathBuf>,
     /// Those that name a file or folder that exists.
@@ -38,7 +40,7 @@ impl<'a> AgentCommand<'a> {
         if let Some((command, arguments)) = words.split_first()
             && let Some(agent) = named(command)
         {
-            call.agent = Some(agent);
+            (call.agent, call.is_direct) = (Some(agent), true);
             if !is_call_without_project(agent, command, arguments) {
                 call.add_agent(agent, command, arguments);
             }

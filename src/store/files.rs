@@ -1,7 +1,7 @@
 //! The store's files: versioned JSON, replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::platform;
 
-const VERSION: u64 = 1;
+/// What one kind of file holds.
+pub trait Stored: Serialize {
+    /// The version that is written, and the latest that can be read.
+    const VERSION: u64;
+}
 
 #[derive(Deserialize)]
 struct Head {
@@ -25,25 +29,40 @@ struct Versioned<'a, T> {
 }
 
 /// Gives nothing if the file is absent.
-pub fn read<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {
+pub fn read<T: Stored + DeserializeOwned>(file: &Path) -> Result<Option<T>> {
     let Some(opened) = open(file)? else {
         return Ok(None);
     };
-    check_version(
-        file,
-        parse::<Head>(&opened)
-            .map_err(|cause| damaged(file, cause))?
-            .version,
-    )?;
+    let head: Head = parse(&opened).map_err(|cause| damaged(file, cause))?;
+    check_version::<T>(file, head.version)?;
     parse(&opened)
         .map(Some)
         .map_err(|cause| damaged(file, cause))
 }
 
+/// Gives nothing if the file is absent.
+pub fn read_bytes(file: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(mut opened) = open(file)? else {
+        return Ok(None);
+    };
+    let mut bytes = Vec::new();
+    opened
+        .read_to_end(&mut bytes)
+        .map_err(|cause| damaged(file, cause))?;
+    Ok(Some(bytes))
+}
+
+/// The version of a file with these bytes, if it is one that we know.
+pub fn version_of<T: Stored>(file: &Path, bytes: &[u8]) -> Result<u64> {
+    let head: Head = serde_json::from_slice(bytes).map_err(|cause| damaged(file, cause))?;
+    check_version::<T>(file, head.version)?;
+    Ok(head.version)
+}
+
 /// Fails for a file that a later release wrote, and for no other content.
-pub fn refuse_newer(file: &Path) -> Result<()> {
+pub fn refuse_newer<T: Stored>(file: &Path) -> Result<()> {
     let head = open(file)?.and_then(|opened| parse::<Head>(&opened).ok());
-    head.map_or(Ok(()), |head| check_version(file, head.version))
+    head.map_or(Ok(()), |head| check_version::<T>(file, head.version))
 }
 
 fn open(file: &Path) -> Result<Option<File>> {
@@ -72,10 +91,11 @@ fn parse<T: DeserializeOwned>(mut file: &File) -> io::Result<T> {
     Ok(serde_json::from_reader(BufReader::new(file))?)
 }
 
-fn check_version(file: &Path, version: u64) -> Result<()> {
-    if version > VERSION {
+fn check_version<T: Stored>(file: &Path, version: u64) -> Result<()> {
+    if version > T::VERSION {
         let cause = format!(
-            "it has format version {version}, newer than the {VERSION} that this trustcheck knows"
+            "it has format version {version}, newer than the {} that this trustcheck knows",
+            T::VERSION
         );
         return Err(Error::io(
             "use",
@@ -93,7 +113,7 @@ pub fn damaged(file: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 /// Needs the [`lock`], since every writer uses the same temporary name. That way a killed run leaves no litter.
-pub fn write(file: &Path, content: &impl Serialize) -> Result<()> {
+pub fn write<T: Stored>(file: &Path, content: &T) -> Result<()> {
     let (folder, temporary) = (
         file.parent().unwrap_or(file),
         file.with_file_name("pending"),
@@ -104,7 +124,7 @@ pub fn write(file: &Path, content: &impl Serialize) -> Result<()> {
         serde_json::to_writer(
             &mut out,
             &Versioned {
-                version: VERSION,
+                version: T::VERSION,
                 content,
             },
         )?;

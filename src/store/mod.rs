@@ -1,6 +1,6 @@
-//! The user's approvals, kept outside every repository.
+//! The user's decisions, kept outside every repository.
 //!
-//! `checkouts/ID.json` is the record that decides trust. `snapshots/ID/DIGEST.json` holds approved text, which only
+//! `checkouts/ID.json` is the record that decides trust. `snapshots/ID/DIGEST.json` holds trusted text, which
 //! serves diffs, and `receipts/ID.json` only saves time.
 //! `ID` is the SHA-256 of the checkout's path.
 
@@ -8,6 +8,8 @@ mod files;
 mod location;
 mod receipt;
 mod record;
+mod standing;
+mod version_1;
 
 use std::path::{Path, PathBuf};
 
@@ -15,20 +17,26 @@ use jiff::Timestamp;
 
 pub use location::{Folders, is_controlled_by};
 pub use receipt::Receipt;
-pub use record::{Approval, Record};
+pub use record::{Answer, Covers, Decision, Follow, Record, What, is_missing, short_digest};
+pub use standing::Standing;
 
+use self::files::Stored;
 use crate::error::Result;
 use crate::manifest::{self, Manifest, Snapshot};
 use crate::tree::{path, sha256};
 
-/// Approved texts kept for each checkout. Older approvals stay valid; they just cannot be compared with.
+/// Trusted texts kept for each checkout. Older decisions stay valid; they just cannot be compared with.
 const KEPT_SNAPSHOTS: usize = 5;
+
+impl Stored for Snapshot {
+    const VERSION: u64 = 1;
+}
 
 pub struct Store {
     folder: PathBuf,
 }
 
-/// An approved state to compare with.
+/// Trusted text to compare with.
 pub struct Baseline {
     pub approved: Timestamp,
     pub snapshot: Snapshot,
@@ -44,7 +52,7 @@ impl Store {
     /// What is known of a checkout; an empty record if nothing is.
     pub fn record(&self, identity: &Path) -> Result<Record> {
         let (name, file) = (path::from_native(identity), self.record_file(identity));
-        match files::read::<Record>(&file)? {
+        match read_record(&file)? {
             Some(record) if record.path != name => {
                 Err(files::damaged(&file, "it describes another checkout"))
             }
@@ -56,62 +64,123 @@ impl Store {
         }
     }
 
+    /// The [`Record::hash`] that the record has now, without the time that parsing it takes.
+    pub fn record_hash(&self, identity: &Path) -> Option<String> {
+        Some(sha256(
+            &files::read_bytes(&self.record_file(identity)).ok()??,
+        ))
+    }
+
     /// Every record, or the reason why it cannot be read.
     pub fn records(&self) -> Result<Vec<Result<Record>>> {
         let files = files::list(&self.folder.join("checkouts"))?;
         let mut records: Vec<Result<Record>> = files
             .iter()
-            .filter_map(|file| files::read(file).transpose())
+            .filter_map(|file| read_record(file).transpose())
             .collect();
         records.sort_by_cached_key(|record| record.as_ref().ok().map(|record| record.path.clone()));
         Ok(records)
     }
 
-    /// Any checkout in which this very digest is approved.
-    pub fn record_that_approves(&self, digest: &str) -> Option<Record> {
-        self.records()
-            .ok()?
-            .into_iter()
-            .flatten()
-            .find(|record| record.approval(digest).is_some())
-    }
-
     /// The kept snapshot that is nearest to `current`, so that returning to a branch shows only what is new there.
     pub fn baseline(&self, record: &Record, current: &Manifest) -> Option<Baseline> {
-        let load = |approval: &Approval| {
-            let snapshot: Snapshot =
-                files::read(&self.snapshot_file(&record.identity(), &approval.digest)).ok()??;
-            (snapshot.manifest.digest == approval.digest).then_some(Baseline {
-                approved: approval.at,
+        let standing = Standing::of(record);
+        let load = |decision: &&Decision| {
+            let mut snapshot = self.snapshot(record, decision)?;
+            if !decision.is_from_version_1()
+                && standing.approved_at(&snapshot.manifest.digest).is_none()
+            {
+                // Some of it may have been blocked or undone since.
+                let is_trusted =
+                    |item: &manifest::Item| standing.trusted.contains_key(item.digest.as_str());
+                snapshot = snapshot.trusted_part(is_trusted, None);
+            }
+            Some(Baseline {
+                approved: decision.at,
                 snapshot,
             })
         };
-        let kept = record
-            .approved
-            .iter()
-            .rev()
-            .take(KEPT_SNAPSHOTS)
-            .filter_map(load);
-        kept.min_by_key(|baseline| manifest::distance(&baseline.snapshot.manifest, current))
+        let kept = with_kept_text(&standing.answers);
+        kept.iter()
+            .filter_map(load)
+            .min_by_key(|baseline| manifest::distance(&baseline.snapshot.manifest, current))
     }
 
-    pub fn approve(&self, identity: &Path, snapshot: &Snapshot) -> Result<()> {
+    /// What the approvals from a version 1 record pinned, as far as their text is kept. The latest first.
+    pub fn version_1_manifests(&self, record: &Record, standing: &Standing<'_>) -> Vec<Manifest> {
+        let kept = with_kept_text(&standing.answers);
+        let old = kept.iter().filter(|it| it.is_from_version_1());
+        old.filter_map(|it| Some(self.snapshot(record, it)?.manifest))
+            .collect()
+    }
+
+    fn snapshot(&self, record: &Record, decision: &Decision) -> Option<Snapshot> {
+        let digest = decision.snapshot_digest()?;
+        let snapshot: Snapshot =
+            files::read(&self.snapshot_file(&record.identity(), digest)).ok()??;
+        (snapshot.manifest.digest == digest).then_some(snapshot)
+    }
+
+    /// Adds a decision, with the trusted text if it is an answer, and gives its number. One that has
+    /// a number already replaces its earlier form.
+    pub fn add(
+        &self,
+        identity: &Path,
+        mut decision: Decision,
+        text: Option<&Snapshot>,
+    ) -> Result<usize> {
+        let _lock = files::lock(&self.folder)?;
+        let mut record = self.record(identity)?;
+        if let Some(snapshot) = text {
+            // The text goes first: a run that is killed between the two writes has decided nothing.
+            self.write_snapshot(&record, &decision, snapshot)?;
+        }
+        let is_earlier_form = |it: &&mut Decision| {
+            it.number == decision.number && it.snapshot_digest() == decision.snapshot_digest()
+        };
+        match record.decisions.iter_mut().find(is_earlier_form) {
+            Some(earlier) => *earlier = decision.clone(),
+            None => {
+                decision.number = record.decisions.len() + 1;
+                record.decisions.push(decision.clone());
+            }
+        }
+        files::write(&self.record_file(identity), &record)?;
+
+        // The text of a decision that no longer counts may be needed again after an undo.
+        let all: Vec<&Decision> = record.decisions.iter().collect();
+        let kept = [
+            with_kept_text(&Standing::of(&record).answers),
+            with_kept_text(&all),
+        ]
+        .concat();
+        let digests = kept.iter().filter_map(|it| it.snapshot_digest());
+        self.drop_snapshots(
+            identity,
+            &digests
+                .map(|it| self.snapshot_file(identity, it))
+                .collect::<Vec<_>>(),
+        );
+        Ok(decision.number)
+    }
+
+    fn write_snapshot(
+        &self,
+        record: &Record,
+        decision: &Decision,
+        snapshot: &Snapshot,
+    ) -> Result<()> {
         let digest = &snapshot.manifest.digest;
-        self.update(identity, |record| {
-            let file = self.snapshot_file(identity, digest);
-            files::refuse_newer(&file)?;
-            // The text goes first: a run that is killed between the two writes has approved nothing.
+        let file = self.snapshot_file(&record.identity(), digest);
+        files::refuse_newer::<Snapshot>(&file)?;
+        // A version 1 approval trusts whatever its snapshot lists, so only the same files may go there.
+        let is_whole = matches!(&decision.what, What::Answered(answer) if answer.is_whole);
+        let has_its_name =
+            |it: &Decision| it.is_from_version_1() && it.snapshot_digest() == Some(digest);
+        if is_whole || !record.decisions.iter().any(has_its_name) {
             files::write(&file, snapshot)?;
-            record.denied = None;
-            record
-                .approved
-                .retain(|approval| approval.digest != *digest);
-            record.approved.push(Approval {
-                digest: digest.clone(),
-                at: now(),
-            });
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// Without a usable receipt, a check does the whole analysis.
@@ -122,17 +191,8 @@ impl Store {
     pub fn keep_receipt(&self, identity: &Path, receipt: &Receipt) -> Result<()> {
         let file = self.receipt_file(identity);
         let _lock = files::lock(&self.folder)?;
-        files::refuse_newer(&file)?;
+        files::refuse_newer::<Receipt>(&file)?;
         files::write(&file, receipt)
-    }
-
-    /// Earlier approvals go too, so that approving one state later does not revive the others.
-    pub fn deny(&self, identity: &Path) -> Result<()> {
-        self.update(identity, |record| {
-            record.denied = Some(now());
-            record.approved.clear();
-            Ok(())
-        })
     }
 
     /// Forgets a checkout, even if its record is damaged, and says whether there was one.
@@ -145,30 +205,11 @@ impl Store {
             return Ok(false);
         }
         let _lock = files::lock(&self.folder)?;
-        files::refuse_newer(&file)?;
+        files::refuse_newer::<Record>(&file)?;
         files::remove(&file)?;
         self.drop_snapshots(identity, &[]);
         let _ = files::remove(&self.receipt_file(identity));
         Ok(true)
-    }
-
-    fn update(
-        &self,
-        identity: &Path,
-        change: impl FnOnce(&mut Record) -> Result<()>,
-    ) -> Result<()> {
-        let _lock = files::lock(&self.folder)?;
-        let mut record = self.record(identity)?;
-        change(&mut record)?;
-        files::write(&self.record_file(identity), &record)?;
-        let latest = record.approved.iter().rev().take(KEPT_SNAPSHOTS);
-        self.drop_snapshots(
-            identity,
-            &latest
-                .map(|approval| self.snapshot_file(identity, &approval.digest))
-                .collect::<Vec<_>>(),
-        );
-        Ok(())
     }
 
     /// Leftovers only take up room, so a failure here is no failure of the command.
@@ -212,6 +253,49 @@ fn id(identity: &Path) -> String {
     sha256(&path::to_bytes(&path::from_native(identity)))
 }
 
-fn now() -> Timestamp {
-    Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default()
+fn read_record(file: &Path) -> Result<Option<Record>> {
+    let Some(bytes) = files::read_bytes(file)? else {
+        return Ok(None);
+    };
+    let parsed = match files::version_of::<Record>(file, &bytes)? {
+        1 => serde_json::from_slice::<version_1::OldRecord>(&bytes).map(Record::from),
+        _ => serde_json::from_slice(&bytes),
+    };
+    let record: Record = parsed.map_err(|cause| files::damaged(file, cause))?;
+    if !record
+        .decisions
+        .iter()
+        .map(|it| it.number)
+        .eq(1..=record.decisions.len())
+    {
+        return Err(files::damaged(file, "a decision is missing"));
+    }
+    Ok(Some(Record {
+        hash: sha256(&bytes),
+        ..record
+    }))
+}
+
+/// The latest decisions on distinct digests, the latest first. Approvals from a version 1 record
+/// have a share of their own, since only their text tells which items they cover.
+fn with_kept_text<'a>(decisions: &[&'a Decision]) -> Vec<&'a Decision> {
+    let mut kept: Vec<&Decision> = Vec::new();
+    for decision in decisions
+        .iter()
+        .rev()
+        .filter(|it| it.snapshot_digest().is_some())
+    {
+        let alike: Vec<_> = kept
+            .iter()
+            .filter(|it| it.is_from_version_1() == decision.is_from_version_1())
+            .collect();
+        if alike.len() < KEPT_SNAPSHOTS
+            && !alike
+                .iter()
+                .any(|it| it.snapshot_digest() == decision.snapshot_digest())
+        {
+            kept.push(decision);
+        }
+    }
+    kept
 }

@@ -113,3 +113,13 @@ pub fn hex(bytes: &[u8]) -> String {
         .filter_map(|nibble| char::from_digit(nibble.into(), 16))
         .collect()
 }
+
+/// Half a SHA-256, for the sets of hashes in the store. Each field is preceded by its length.
+pub fn short_hash(fields: &[&str]) -> String {
+    let mut hasher = Sha256::new();
+    for field in fields {
+        hasher.update((field.len() as u64).to_be_bytes());
+        hasher.update(field);
+    }
+    hex(&hasher.finalize()[..16])
+}

@@ -57,6 +57,51 @@ impl Checkout {
     }
 }
 
+/// Where a checkout stands. Either part is absent outside git, or if it cannot be read.
+#[derive(Debug, Default)]
+pub struct Head {
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+}
+
+/// Reads plain files only, so that nothing in a stranger's git config is in play.
+pub fn head(top: &Path) -> Head {
+    let Some(folder) = git_folder(top) else {
+        return Head::default();
+    };
+    let content = read_start(&folder.join("HEAD"), limits::PATH_BYTES).unwrap_or_default();
+    let is_id = |text: &&str| text.len() >= 40 && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let Some(branch) = content.trim_end().strip_prefix("ref: refs/heads/") else {
+        let commit = Some(content.trim_end()).filter(is_id).map(str::to_owned);
+        return Head {
+            branch: None,
+            commit,
+        };
+    };
+    // Git allows neither in a name. Where it keeps branches in a table, it writes `.invalid` here.
+    if branch.starts_with('.') || branch.contains("..") {
+        return Head::default();
+    }
+    let shared = listing_of(top).and_then(|it| Some(it.parent()?.parent()?.to_owned()));
+    let (shared, name) = (shared.unwrap_or(folder), format!("refs/heads/{branch}"));
+    let line = read_start(&shared.join(path::to_native(&name)), limits::PATH_BYTES).or_else(|| {
+        let packed = read_start(&shared.join("packed-refs"), limits::FILE_BYTES)?;
+        let ending = format!(" {name}");
+        packed
+            .lines()
+            .find_map(|it| it.strip_suffix(&ending))
+            .map(str::to_owned)
+    });
+    Head {
+        branch: Some(branch.to_owned()),
+        commit: line
+            .as_deref()
+            .map(str::trim_end)
+            .filter(is_id)
+            .map(str::to_owned),
+    }
+}
+
 /// The git folder of the checkout at `top`.
 pub fn git_folder(top: &Path) -> Option<PathBuf> {
     let dot_git = top.join(".git");
@@ -95,16 +140,21 @@ fn checkout_that_holds(listing: &Path) -> Option<PathBuf> {
 
 /// The real path that a one-line git file names, relative to that file.
 fn follow_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let text = read_start(file, limits::PATH_BYTES)?;
+    let target = text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
+    platform::real_path(&file.parent()?.join(path::to_native(target))).ok()
+}
+
+/// Nothing unless it is a plain file.
+fn read_start(file: &Path, most_bytes: usize) -> Option<String> {
     file.symlink_metadata()
         .ok()
         .filter(std::fs::Metadata::is_file)?;
     let mut bytes = Vec::new();
     File::open(file)
         .ok()?
-        .take(limits::PATH_BYTES as u64)
+        .take(most_bytes as u64)
         .read_to_end(&mut bytes)
         .ok()?;
-    let text = path::from_bytes(&bytes);
-    let target = text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
-    platform::real_path(&file.parent()?.join(path::to_native(target))).ok()
+    Some(path::from_bytes(&bytes).into_owned())
 }

@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use blob::{Blob, hex, sha256};
+pub use blob::{Blob, hex, sha256, short_hash};
 pub use borrowed::{Borrowed, WithBorrowed};
 pub use disk::Disk;
 pub use folder::{Folder, Kind};

@@ -1,10 +1,12 @@
-//! Where each item stands, beside the nearest state that is approved.
+//! Where each item stands: blocked, trusted, followed or not yet decided.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
-use crate::manifest::{Changes, Item};
+use crate::detect::{Kind, Narrowing};
+use crate::manifest::{Item, Loss, Manifest, Profile};
+use crate::store::Standing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -13,60 +15,96 @@ pub enum ItemState {
     New,
     Changed,
     Removed,
+    Blocked,
+    /// Its change is a routine one, which the user chose to let pass.
+    Followed,
 }
 
-#[derive(Serialize)]
-pub struct JudgedItem<'a> {
-    pub state: ItemState,
-    #[serde(flatten)]
-    pub item: &'a Item,
-}
-
-/// The items of a state that is approved as a whole.
-pub fn all_trusted(items: &[Item]) -> Vec<JudgedItem<'_>> {
-    items
-        .iter()
-        .map(|item| JudgedItem {
-            state: ItemState::Trusted,
-            item,
-        })
-        .collect()
-}
-
-/// The items as they are now, and then those that are gone. A new item counts as changed if one of
-/// the same kind and name is gone from the same file.
-pub fn judge_items<'a>(changes: &Changes<'a>) -> Vec<JudgedItem<'a>> {
-    let (old, new) = (&changes.old.manifest, &changes.new.manifest);
-    let identity = |item: &'a Item| (&item.file, item.kind, &item.name);
-    let current: HashSet<&String> = new.items.iter().map(|item| &item.digest).collect();
-    let mut gone: HashMap<_, Vec<&Item>> = HashMap::new();
-    for item in old
-        .items
-        .iter()
-        .rev()
-        .filter(|item| !current.contains(&item.digest))
-    {
-        gone.entry(identity(item)).or_default().push(item);
+impl ItemState {
+    pub fn is_undecided(self) -> bool {
+        matches!(self, Self::New | Self::Changed)
     }
-    let differing: HashSet<&String> = changes.items.iter().map(|item| &item.digest).collect();
-    let mut judged = Vec::new();
-    for item in &new.items {
-        // An approval from before there were items tells only whether the file was there.
-        let was_there = old.items.is_empty() && old.file(&item.file).is_some();
-        let state = if !differing.contains(&item.digest) {
-            ItemState::Trusted
-        } else if was_there || gone.get_mut(&identity(item)).and_then(Vec::pop).is_some() {
-            ItemState::Changed
-        } else {
-            ItemState::New
-        };
-        judged.push(JudgedItem { state, item });
+}
+
+/// The trusted items, by their file.
+pub struct TrustedByFile<'a>(HashMap<&'a str, Vec<&'a Profile>>);
+
+impl<'a> TrustedByFile<'a> {
+    pub fn new(standing: &Standing<'a>) -> Self {
+        let mut oldest_first: Vec<_> = standing.trusted.values().collect();
+        oldest_first.sort_by_key(|(profile, number)| (*number, &profile.digest));
+        let mut by_file: HashMap<&str, Vec<&Profile>> = HashMap::new();
+        for (profile, _) in oldest_first {
+            by_file.entry(&profile.file).or_default().push(profile);
+        }
+        Self(by_file)
     }
-    let mut removed: Vec<&Item> = gone.into_values().flatten().collect();
-    removed.sort_by_key(|item| (&item.file, item.line, &item.digest));
-    judged.extend(removed.into_iter().map(|item| JudgedItem {
-        state: ItemState::Removed,
-        item,
-    }));
-    judged
+
+    /// The oldest first.
+    pub fn of(&self, file: &str) -> &[&'a Profile] {
+        self.0.get(file).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// For each item that is blocked, the digests with which it was.
+pub fn blocks(profiles: &[Profile], standing: &Standing<'_>) -> HashMap<usize, Vec<String>> {
+    let mut blocks: HashMap<usize, Vec<String>> = HashMap::new();
+    for block in &standing.blocked {
+        let mut alike: Vec<(usize, &Profile)> = profiles.iter().enumerate().collect();
+        alike.retain(|(_, it)| it.identity() == block.identity());
+        // Hooks share their event's name. If none has the blocked command, it may have become any
+        // that is not trusted.
+        if block.kind == Kind::Hook {
+            if alike.iter().any(|(_, it)| it.digest == block.digest) {
+                alike.retain(|(_, it)| it.digest == block.digest);
+            } else {
+                alike.retain(|(_, it)| !standing.trusted.contains_key(it.digest.as_str()));
+            }
+            if alike.iter().any(|(_, it)| it.value == block.value) {
+                alike.retain(|(_, it)| it.value == block.value);
+            }
+        }
+        for (index, _) in alike {
+            blocks.entry(index).or_default().push(block.digest.clone());
+        }
+    }
+    blocks
+}
+
+/// Whether the item is a trusted one less some grants, or less the frame around a server.
+/// `present` has the digest of every item in the checkout.
+pub fn is_narrowed(
+    profile: &Profile,
+    trusted: &TrustedByFile<'_>,
+    present: &HashSet<&str>,
+) -> bool {
+    let (Some(own), earlier) = (&profile.narrowing, trusted.of(&profile.file)) else {
+        return false;
+    };
+    // A frame that has only been rewritten is no loss, and so excuses nothing.
+    let is_lost = |it: &&Profile| {
+        let is_frame = it
+            .narrowing
+            .as_ref()
+            .is_some_and(Narrowing::is_only_a_frame);
+        it.loss == Loss::Harmless && !is_frame && !present.contains(it.digest.as_str())
+    };
+    let mut is_known = own.is_only_a_frame();
+    let mut parts: BTreeSet<&String> = BTreeSet::new();
+    for narrowing in earlier.iter().filter_map(|it| it.narrowing.as_ref()) {
+        if narrowing.base == own.base {
+            is_known = true;
+            parts.extend(&narrowing.parts);
+        }
+    }
+    is_known && earlier.iter().any(is_lost) && own.parts.iter().all(|it| parts.contains(it))
+}
+
+/// A version 1 approval names files and no items. It covers an item if it pinned all of its files
+/// as they are now.
+pub fn is_covered_by(approved: &Manifest, item: &Item, current: &Manifest) -> bool {
+    item.all_files().all(|path| {
+        let pins = approved.file(path).zip(current.file(path));
+        pins.is_some_and(|(then, now)| then.has_same_pin(now))
+    })
 }

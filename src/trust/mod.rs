@@ -1,44 +1,75 @@
 //! Decides whether a checkout is trusted.
 //!
 //! [`decide`] sets what a scan found beside the user's decisions and the machine's policies. It
-//! reads no file and knows no terminal. A check, the git hook, a launch, `diff` and `status` all
-//! act on its [`Verdict`], so they cannot disagree.
+//! knows no terminal. A check, the git hook, a launch, `diff` and `status` all act on its
+//! [`Verdict`], so they cannot disagree.
+//!
+//! A checkout whose digest is approved as a whole needs no more than that. Otherwise `judged` goes
+//! through the items, with `items`, `follow` and `losses`. `answer` works the other way, and turns
+//! the user's choices into what the store keeps.
 
+mod answer;
+mod follow;
 mod items;
+mod judged;
+mod losses;
 
-pub use items::{JudgedItem, all_trusted, judge_items};
+pub use answer::{Choice, Choices, Question};
+pub use follow::upstream;
+pub use items::{ItemState, is_covered_by};
+pub use judged::{Evidence, Judged, Scope};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::policy::{Policy, Violation};
-use crate::store::Record;
+use crate::store::Standing;
 
 /// What the decision needs to know of a scan.
 pub struct Scanned<'a> {
+    /// The checkout or linked worktree.
+    pub root: &'a str,
     pub digest: &'a str,
-    pub pinned_files: usize,
+    /// For each item, whether the agent at hand loads it.
+    pub in_scope: Vec<bool>,
     /// It is an agent's own folder, or lies in one. To find nothing there says little.
     pub is_agents_own: bool,
     pub violations: &'a [Violation],
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub struct Verdict {
     pub status: Status,
     /// When the user approved this very digest.
     pub approved_at: Option<Timestamp>,
+    pub denied_at: Option<Timestamp>,
     /// The policy that approves this digest for everyone.
     pub trusted_by: Option<String>,
-    /// Something was added, changed or removed that no approval covers. The status alone does not
+    /// Something was added, changed or removed that no decision covers. The status alone does not
     /// tell, since a refusal holds with or without changes.
     pub has_changes: bool,
+    pub in_scope: Vec<bool>,
+    pub judged: Judged,
+}
+
+impl Verdict {
+    /// The places in the manifest of the items in scope whose state fits.
+    pub fn items(&self, fits: impl Fn(ItemState) -> bool) -> Vec<usize> {
+        let is_wanted = |index: &usize| self.in_scope[*index] && fits(self.judged.states[*index]);
+        (0..self.in_scope.len()).filter(is_wanted).collect()
+    }
+
+    /// Whether anything passes only because it is followed.
+    pub fn has_followed(&self) -> bool {
+        !self.items(|it| it == ItemState::Followed).is_empty()
+            || !self.judged.followed_losses.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// The user or a policy approved this digest.
+    /// A policy approved this digest, or each item is trusted or followed.
     Trusted,
     /// Nothing is pinned, and no removal waits for approval.
     Empty,
@@ -46,6 +77,8 @@ pub enum Status {
     Unapproved,
     /// The user approved this checkout, but in another state.
     Changed,
+    /// Nothing waits for an answer, but an item that the user blocked is still on the disk.
+    Restricted,
     /// The user refused this checkout, whatever is in it.
     Denied,
     /// A policy forbids something in it, and no approval can override that.
@@ -60,37 +93,56 @@ impl Status {
 }
 
 /// `policies` must be the system's and the user's only, since a repository cannot approve itself.
-pub fn decide(scanned: &Scanned<'_>, record: &Record, policies: &[Policy]) -> Verdict {
-    let approved_at = record.approval(scanned.digest).map(|approval| approval.at);
+///
+/// `judge` is told whether the digest is approved. It takes time, so it is called only if needed.
+pub fn decide(
+    scanned: Scanned<'_>,
+    standing: &Standing<'_>,
+    policies: &[Policy],
+    judge: impl FnOnce(bool) -> Judged,
+) -> Verdict {
+    let approved_at = standing.approved_at(scanned.digest);
     let trusted_by = policies
         .iter()
         .find(|policy| policy.trusted.iter().any(|digest| digest == scanned.digest))
         .map(|policy| policy.origin.clone());
     let is_approved = approved_at.is_some() || trusted_by.is_some();
-    let is_empty = scanned.pinned_files == 0 && !scanned.is_agents_own;
-    let has_approvals = !record.approved.is_empty();
-    // Losing the last pinned file is a change like any other, because that file may have been a guard.
-    let has_changes = !is_approved && (!is_empty || has_approvals);
+    let judged = if is_approved && standing.blocked.is_empty() {
+        Judged::all(ItemState::Trusted, scanned.in_scope.len())
+    } else {
+        judge(is_approved)
+    };
+    let mut verdict = Verdict {
+        status: Status::Trusted,
+        approved_at,
+        denied_at: standing.denied_at(scanned.root),
+        trusted_by,
+        has_changes: false,
+        in_scope: scanned.in_scope,
+        judged,
+    };
+    let has_answers = !standing.answers.is_empty();
+    verdict.has_changes = !verdict.items(ItemState::is_undecided).is_empty()
+        || !verdict.judged.lost.is_empty()
+        || verdict.judged.is_blind
+        || scanned.is_agents_own && !is_approved && !has_answers;
 
-    let status = if scanned.violations.iter().any(Violation::blocks) {
+    verdict.status = if scanned.violations.iter().any(Violation::blocks) {
         Status::AgainstPolicy
-    } else if record.denied.is_some() {
+    } else if verdict.denied_at.is_some() {
         Status::Denied
-    } else if has_changes && has_approvals {
+    } else if verdict.has_changes && has_answers {
         Status::Changed
-    } else if has_changes {
+    } else if verdict.has_changes {
         Status::Unapproved
-    } else if is_empty {
+    } else if !verdict.items(|it| it == ItemState::Blocked).is_empty() {
+        Status::Restricted
+    } else if !verdict.in_scope.contains(&true) && !scanned.is_agents_own {
         Status::Empty
     } else {
         Status::Trusted
     };
-    Verdict {
-        status,
-        approved_at,
-        trusted_by,
-        has_changes,
-    }
+    verdict
 }
 
 #[cfg(test)]
@@ -98,46 +150,49 @@ mod tests {
     use super::*;
     use crate::detect::Catalog;
     use crate::policy::{self, Mode};
-    use crate::store::Approval;
 
-    const WITH_FILES: Scanned<'_> = Scanned {
-        digest: "sha256:1111111111111111111111111111111111111111111111111111111111111111",
-        pinned_files: 2,
-        is_agents_own: false,
-        violations: &[],
-    };
-    const WITHOUT_FILES: Scanned<'_> = Scanned {
-        digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000",
-        pinned_files: 0,
-        is_agents_own: false,
-        violations: &[],
-    };
+    const DIGEST: &str = "sha256:1111111111111111111111111111111111111111111111111111111111111111";
 
-    fn approving(digests: &[&str]) -> Record {
-        let mut record = Record::default();
-        for digest in digests {
-            record.approved.push(Approval {
-                digest: digest.to_string(),
-                at: Timestamp::UNIX_EPOCH,
-            });
-        }
-        record
+    /// The status of a checkout with one item, which is in `state` unless the digest is approved.
+    fn status(
+        standing: &Standing<'_>,
+        policies: &[Policy],
+        violations: &[Violation],
+        state: ItemState,
+    ) -> Status {
+        let scanned = Scanned {
+            root: "/widget",
+            digest: DIGEST,
+            in_scope: vec![true],
+            is_agents_own: false,
+            violations,
+        };
+        let judge = |_| Judged {
+            states: vec![state],
+            ..Judged::default()
+        };
+        decide(scanned, standing, policies, judge).status
     }
 
-    fn denying() -> Record {
-        Record {
-            denied: Some(Timestamp::UNIX_EPOCH),
-            ..Record::default()
-        }
+    fn approving() -> Standing<'static> {
+        let mut standing = Standing::default();
+        standing.approved.push((DIGEST, Timestamp::UNIX_EPOCH));
+        standing
     }
 
-    fn policy_trusting(digest: &str) -> Policy {
+    fn denying() -> Standing<'static> {
+        let mut standing = Standing::default();
+        standing.denied = Some(Timestamp::UNIX_EPOCH);
+        standing
+    }
+
+    fn policy_trusting(digest: &str) -> [Policy; 1] {
         let text = format!("version = 1\n[[trust]]\ndigest = \"{digest}\"\n");
-        policy::parse("policy.toml", &text, &Catalog::load(None).unwrap()).unwrap()
+        [policy::parse("policy.toml", &text, &Catalog::load(None).unwrap()).unwrap()]
     }
 
-    fn violation(mode: Mode) -> Violation {
-        Violation {
+    fn violation(mode: Mode) -> [Violation; 1] {
+        [Violation {
             file: "AGENTS.md".to_owned(),
             line: 1,
             message: String::new(),
@@ -147,77 +202,58 @@ mod tests {
             reason: None,
             mode,
             exception: None,
-        }
+        }]
     }
 
     #[test]
-    fn the_status_follows_the_approvals() {
-        let (files, no_files) = (WITH_FILES.digest, WITHOUT_FILES.digest);
-        let cases: [(Scanned<'_>, &[&str], Status); 7] = [
-            (WITH_FILES, &[], Status::Unapproved),
-            (WITH_FILES, &[files], Status::Trusted),
-            (WITH_FILES, &[files, "a later one"], Status::Trusted),
-            (WITH_FILES, &[no_files], Status::Changed),
-            (WITHOUT_FILES, &[], Status::Empty),
-            (WITHOUT_FILES, &[files], Status::Changed),
-            (WITHOUT_FILES, &[files, no_files], Status::Empty),
-        ];
-        for (scanned, approved, status) in cases {
-            let verdict = decide(&scanned, &approving(approved), &[]);
-            assert_eq!(verdict.status, status, "{approved:?}");
-            assert_eq!(verdict.has_changes, !status.passes(), "{approved:?}");
-            assert_eq!(
-                verdict.approved_at.is_some(),
-                approved.contains(&scanned.digest)
-            );
+    fn the_status_follows_the_items() {
+        for (state, expected) in [
+            (ItemState::New, Status::Unapproved),
+            (ItemState::Trusted, Status::Trusted),
+            (ItemState::Followed, Status::Trusted),
+            (ItemState::Blocked, Status::Restricted),
+        ] {
+            assert_eq!(status(&Standing::default(), &[], &[], state), expected);
         }
-    }
-
-    #[test]
-    fn a_policy_approves_only_the_digest_that_it_names() {
-        let policies = [policy_trusting(WITH_FILES.digest)];
-        let expected = Verdict {
-            status: Status::Trusted,
-            approved_at: None,
-            trusted_by: Some("policy.toml".to_owned()),
-            has_changes: false,
-        };
-        assert_eq!(decide(&WITH_FILES, &Record::default(), &policies), expected);
-        let other = Scanned {
-            digest: "another",
-            ..WITH_FILES
-        };
         assert_eq!(
-            decide(&other, &Record::default(), &policies).status,
-            Status::Unapproved
+            status(&approving(), &[], &[], ItemState::New),
+            Status::Trusted
         );
     }
 
     #[test]
-    fn a_denial_holds_when_a_policy_approves_or_nothing_is_pinned() {
-        let policies = [policy_trusting(WITH_FILES.digest)];
-        for scanned in [WITH_FILES, WITHOUT_FILES] {
-            assert_eq!(
-                decide(&scanned, &denying(), &policies).status,
-                Status::Denied
-            );
-        }
+    fn a_policy_approves_only_the_digest_that_it_names() {
+        let with = |digest: &str| {
+            status(
+                &Standing::default(),
+                &policy_trusting(digest),
+                &[],
+                ItemState::New,
+            )
+        };
+        assert_eq!(with(DIGEST), Status::Trusted);
+        assert_eq!(with(&DIGEST.replace('1', "2")), Status::Unapproved);
+    }
+
+    #[test]
+    fn a_denial_holds_when_a_policy_approves() {
+        assert_eq!(
+            status(&denying(), &policy_trusting(DIGEST), &[], ItemState::New),
+            Status::Denied
+        );
     }
 
     #[test]
     fn an_enforced_violation_overrides_the_user_and_a_warning_does_not() {
-        let approved = approving(&[WITH_FILES.digest]);
-        let enforced = Scanned {
-            violations: &[violation(Mode::Enforce)],
-            ..WITH_FILES
-        };
-        for record in [&approved, &denying(), &Record::default()] {
-            assert_eq!(decide(&enforced, record, &[]).status, Status::AgainstPolicy);
+        for standing in [approving(), denying(), Standing::default()] {
+            assert_eq!(
+                status(&standing, &[], &violation(Mode::Enforce), ItemState::New),
+                Status::AgainstPolicy
+            );
         }
-        let warned = Scanned {
-            violations: &[violation(Mode::Warn)],
-            ..WITH_FILES
-        };
-        assert_eq!(decide(&warned, &approved, &[]).status, Status::Trusted);
+        assert_eq!(
+            status(&approving(), &[], &violation(Mode::Warn), ItemState::New),
+            Status::Trusted
+        );
     }
 }

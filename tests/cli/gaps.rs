@@ -26,28 +26,25 @@ fn the_review_has_one_row_for_each_open_item() {
         ],
     );
     let review = repo.check().exits(1).text();
-    let section = review.split("Not fully pinned\n").nth(1).unwrap();
-    let section = section.split("\n\n").next().unwrap();
-    // A row that is too long goes on with a deeper indent.
-    let rows: Vec<&str> = section
+    let rows: Vec<&str> = review
         .lines()
-        .filter(|line| !line.starts_with("    "))
+        .filter(|line| line.contains("not fully pinned"))
         .collect();
     assert_eq!(rows.len(), 2, "{review}");
     assert!(
-        rows[0].starts_with("  hook sh a.sh; sh b.sh; sh c.sh: a.sh:1 runs"),
+        rows[0].contains("sh a.sh; sh b.sh; sh c.sh  (not fully pinned: a.sh:1 runs"),
         "{review}"
     );
+    assert!(rows[0].contains("2 more gaps"), "{review}");
     assert!(
-        rows[1].starts_with("  hook sh c.sh: c.sh:1 runs"),
+        rows[1].contains("sh c.sh  (not fully pinned: c.sh:1 runs"),
         "{review}"
     );
-    assert!(section.contains("2 more gaps"), "{review}");
 
     for script in ["a.sh", "b.sh", "c.sh"] {
         repo.write(script, "touch marker");
     }
-    repo.check().exits(1).never_says("Not fully pinned");
+    repo.check().exits(1).never_says("ot fully pinned");
 }
 
 #[test]

@@ -442,7 +442,9 @@ fn diff_compares_two_revisions_or_one_with_the_disk() {
 #[test]
 fn what_cannot_be_meant_is_refused() {
     let repo = sample();
-    repo.run(&["diff", "--rev", "HEAD"]).exits(2).says("--base");
+    repo.run(&["diff", "--base", "HEAD...HEAD", "--rev", "HEAD"])
+        .exits(2)
+        .says("both sides");
     repo.run(&["list", "--staged", "--rev", "HEAD"]).exits(2);
     repo.run(&["diff", "--base", "absent"])
         .exits(2)

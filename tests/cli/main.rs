@@ -13,6 +13,7 @@ mod attributes;
 #[cfg(target_os = "linux")]
 mod automatic;
 mod ci_formats;
+mod decisions;
 mod detectors;
 mod env_files;
 mod gaps;

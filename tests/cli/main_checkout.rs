@@ -135,5 +135,7 @@ fn a_worktree_that_was_moved_by_hand_still_has_its_main_checkout() {
     repo.write(LOCAL, hook("SessionStart", "touch marker"))
         .approve();
     std::fs::rename(repo.home.join("linked"), repo.home.join("moved")).unwrap();
-    repo.run(&["../moved"]).exits(1).says("touch marker");
+    repo.run(&["diff", "../moved"])
+        .exits(1)
+        .says("touch marker");
 }

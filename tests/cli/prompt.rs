@@ -141,7 +141,8 @@ fn the_review_fits_the_terminal() {
                 .finish()
                 .says("sh a0.sh")
                 .screen();
-            assert!(screen.lines().count() <= rows.into(), "{screen}");
+            let question = screen.lines().position(|it| it.starts_with("Trust this?"));
+            assert!(question.unwrap() < rows.into(), "{screen}");
             assert!(
                 screen
                     .lines()

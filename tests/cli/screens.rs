@@ -244,7 +244,12 @@ fn a_review_has_at_most_sixty_lines_and_the_diff_has_everything() {
         for (path, text) in crowded(round) {
             repo.write(path, text);
         }
-        let review = repo.check().exits(1).says("of 80 shown").stdout;
+        let review = repo
+            .check()
+            .exits(1)
+            .says(" shown")
+            .never_says(" 0 of ")
+            .stdout;
         assert!(review.lines().count() <= 60, "{review}");
         let diff = repo.run(&["diff"]).stdout;
         assert!((0..80).all(|n| diff.contains(&format!("sh a{n}.sh {round}"))));

@@ -197,7 +197,9 @@ fn a_high_finding_marks_only_the_hook_that_reaches_it() {
     );
     let review = repo.check().exits(1).text();
     let is_marked = |command: &str| {
-        let row = review.lines().find(|row| row.ends_with(command));
+        let row = review
+            .lines()
+            .find(|row| row.contains(&format!("  {command}")));
         row.unwrap().trim_start().starts_with('!')
     };
     assert!(is_marked("sh a.sh") && !is_marked("sh data.sh"), "{review}");

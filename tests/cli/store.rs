@@ -55,7 +55,8 @@ fn a_damaged_record_grants_nothing_and_is_kept_until_revoked() {
         "",
         "null",
         &whole[..whole.len() / 2],
-        &whole.replace("denied", "denieb"),
+        &whole.replace("blocked", "blockeb"),
+        &whole.replace("\"number\":1", "\"number\":2"),
         &whole.replace("widget", "gadget"),
     ] {
         fs::write(&file, damaged).unwrap();
@@ -92,7 +93,7 @@ fn a_newer_store_is_refused_and_never_overwritten() {
             &file,
             fs::read_to_string(&file)
                 .unwrap()
-                .replacen("\"version\":1", "\"version\":2", 1),
+                .replacen("\"version\":", "\"version\":9", 1),
         )
         .unwrap();
     }

@@ -2,35 +2,41 @@
 
 use serde_json::json;
 
+use crate::cli::answering::{self, Answering};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::gate::Review;
 use crate::cli::inspect::{Inspection, Inspector};
-use crate::cli::options::Target;
+use crate::cli::options::{AgentAtHand, Target, whole_digest};
+use crate::cli::pending::Pending;
 use crate::cli::prompt::Prompt;
-use crate::cli::{gate, verdict};
+use crate::cli::{named_items, verdict, walk};
 use crate::error::{Error, Result};
-use crate::manifest::Snapshot;
 use crate::report::words::{self, count};
 use crate::report::{self, Tone};
 use crate::tree::path;
-use crate::trust::Status;
+use crate::trust::{Choice, ItemState, Status};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("named").args(["digest", "items"]))]
 pub struct Arguments {
     #[command(flatten)]
     target: Target,
+    #[command(flatten)]
+    at_hand: AgentAtHand,
     /// Approve without asking, but only if this is still the digest. Needed when there is no terminal
-    #[arg(long, value_parser = digest)]
+    #[arg(long, value_parser = whole_digest)]
     digest: Option<String>,
-}
-
-fn digest(text: &str) -> std::result::Result<String, &'static str> {
-    crate::manifest::parse_digest(text)
-        .ok_or("give the whole digest, as `trustcheck list` prints it")
+    /// Trust only the item with this digest, as `list --format json` gives it. It can be repeated
+    #[arg(long = "item", value_name = "DIGEST", value_parser = whole_digest)]
+    items: Vec<String>,
+    /// Also let routine changes pass, if they are your own or from the remote's default branch
+    #[arg(long, requires = "named")]
+    follow: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let target = &arguments.target;
+    let target = &arguments.at_hand.narrow(&arguments.target);
     let inspector = Inspector::open(target)?;
     let mut inspection = inspector.inspect()?;
     if inspection.verdict.status == Status::AgainstPolicy {
@@ -38,15 +44,33 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         return Ok(Exit::Refused);
     }
     verdict::print_violations(&inspection, console);
-    let look_again = format!(
-        "Nothing was approved. Run `trustcheck {}` to review it; its last line has the digest.",
-        target.arguments()
-    );
-    match &arguments.digest {
-        Some(digest) if *digest == inspection.digest => approve(&inspector, &inspection, console),
-        Some(_) => {
+    let source = arguments
+        .follow
+        .then(|| answering::followed_source(&inspector))
+        .transpose()?;
+    if !arguments.items.is_empty() {
+        let choice = if arguments.follow {
+            Choice::Follow
+        } else {
+            Choice::Trust
+        };
+        return named_items::decide(&inspector, inspection, &arguments.items, choice, console);
+    }
+    let look_again = if inspector.is_in_agents_session() {
+        format!("Nothing was approved. {}", words::ASK_THE_USER)
+    } else {
+        format!(
+            "Nothing was approved. Run `trustcheck {}` to review it; its last line has the digest.",
+            target.arguments()
+        )
+    };
+    match (&arguments.digest, Prompt::open(console)) {
+        (Some(digest), _) if *digest == inspection.scan.digest => {
+            approve(&inspector, inspection, source, console)
+        }
+        (Some(_), _) => {
             if console.is_json() {
-                console.json(&json!({"status": "stale-digest", "digest": inspection.digest}));
+                console.json(&json!({"status": "stale-digest", "digest": inspection.scan.digest}));
             }
             let stale = Error::new(
                 "that digest is not the current one: pinned files differ from those it stands for",
@@ -55,32 +79,87 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             console.warn(report::error(&stale, console.width));
             Ok(Exit::NeedsReview)
         }
-        None if Prompt::open(console).is_none() => Err(Error::new(
+        (None, None) => Err(Error::new(
             "approving without a terminal needs --digest",
             look_again,
         )),
-        None if inspection.verdict.status == Status::Trusted => {
+        (None, Some(_)) if inspection.verdict.status == Status::Trusted => {
             console.say(Tone::Plain, "It is approved already.");
             Ok(Exit::Success)
         }
-        // There is nothing to show, so there is nothing to ask.
-        None if inspection.inventory.files.is_empty() && !inspection.verdict.has_changes => {
-            approve(&inspector, &inspection, console)
+        (None, Some(prompt)) if inspection.verdict.status == Status::Restricted => {
+            walk::run(&Pending::new(&inspector, &inspection), &prompt, console)?;
+            Ok(inspector.inspect()?.verdict.status.into())
         }
-        None => gate::review(&inspector, &mut inspection, target, console),
+        // There is nothing to show, so there is nothing to ask.
+        (None, Some(_))
+            if inspection.scan.inventory.files.is_empty() && !inspection.verdict.has_changes =>
+        {
+            approve(&inspector, inspection, None, console)
+        }
+        (None, prompt) => Review {
+            inspector: &inspector,
+            target,
+            console,
+            prompt,
+            title: None,
+        }
+        .hold(&mut inspection),
     }
 }
 
-fn approve(inspector: &Inspector, inspection: &Inspection, console: &Console) -> Result<Exit> {
-    inspector.approve(inspection, &Snapshot::new(&inspection.inventory))?;
-    let (root, files) = (
-        &inspector.checkout.root,
-        count(inspection.inventory.files.len(), "pinned file"),
+/// Whoever names the digest vouches for all that it stands for, followed or not. A block stays.
+fn approve(
+    inspector: &Inspector,
+    inspection: Inspection,
+    followed_source: Option<String>,
+    console: &Console,
+) -> Result<Exit> {
+    let verdict = &inspection.verdict;
+    let mut choices = answering::yes_to_all(verdict);
+    for index in verdict.items(|it| it == ItemState::Followed) {
+        choices.items.insert(index, Choice::Trust);
+    }
+    choices.losses.extend(
+        verdict
+            .judged
+            .followed_losses
+            .iter()
+            .map(|it| it.digest.clone()),
     );
-    let content = json!({"status": Status::Trusted, "root": path::from_native(root), "digest": inspection.digest});
-    console.outcome(
-        &format!("Approved {} with {files}.", words::folder(root)),
-        &content,
-    );
+    choices.follows_everything = followed_source.is_some();
+    Answering::new(inspector, &inspection).store(&choices)?;
+
+    let inspection = inspector.judge_again(inspection)?;
+    inspector.keep_receipt(&inspection);
+    let root = &inspector.checkout.root;
+    let mut sentence = match inspector.scope()? {
+        Some(_) => format!(
+            "Approved what {} loads in {}.",
+            inspector.agent_name(),
+            words::folder(root)
+        ),
+        None => format!(
+            "Approved {} with {}.",
+            words::folder(root),
+            count(inspection.scan.inventory.files.len(), "pinned file")
+        ),
+    };
+    let mut status = Status::Trusted;
+    let blocked = inspection
+        .verdict
+        .items(|it| it == ItemState::Blocked)
+        .len();
+    if blocked > 0 {
+        status = Status::Restricted;
+        sentence += &format!(
+            " That leaves out {} that you blocked.",
+            count(blocked, "item")
+        );
+    }
+    if let Some(source) = followed_source {
+        sentence += &format!(" Routine changes will pass, {source}.");
+    }
+    console.outcome(&sentence, &json!({"status": status, "root": path::from_native(root), "digest": inspection.scan.digest}));
     Ok(Exit::Success)
 }

@@ -5,11 +5,13 @@ use serde::Serialize;
 use crate::cli::console::Console;
 use crate::cli::content::{Content, scan_portably, scan_tracked};
 use crate::cli::exit::Exit;
-use crate::cli::inspect::Inspector;
-use crate::cli::options::{Format, Target};
+use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::options::{AgentAtHand, Format, Target};
 use crate::cli::pending::Pending;
-use crate::cli::verdict;
-use crate::error::Result;
+use crate::cli::{pager, verdict};
+use crate::detect::Catalog;
+use crate::error::{Error, Result};
+use crate::formats::text::prefix;
 use crate::manifest::{Changes, Skipped, Snapshot};
 use crate::report::json::{self, ChangeList};
 use crate::report::review::{self, Screen};
@@ -17,14 +19,15 @@ use crate::report::{Tone, markdown, words};
 use crate::tree::Disk;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::Repository;
-use crate::trust::{Status, Verdict};
+use crate::trust::{ItemState, Status};
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("new").args(["staged", "rev"]).requires("base"))]
 pub struct Arguments {
     #[command(flatten)]
     target: Target,
-    /// Compare with this commit instead of with what you approved
+    #[command(flatten)]
+    at_hand: AgentAtHand,
+    /// Compare with this commit instead of with what you approved. `A...B` shows what B changes since it left A
     #[arg(long, value_name = "REVISION", conflicts_with = "agent_flags")]
     pub base: Option<String>,
     #[command(flatten)]
@@ -45,52 +48,124 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     if let Some(base) = &arguments.base {
         return since_commit(base, arguments, console);
     }
-    since_approval(&arguments.target, console)
+    since_approval(arguments, console)
 }
 
-fn since_approval(target: &Target, console: &Console) -> Result<Exit> {
+fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
+    let target = &arguments.at_hand.narrow(&arguments.target);
     let inspector = Inspector::open(target)?;
-    let inspection = inspector.inspect()?;
+    let root = &inspector.checkout.root;
+    let inspection = match arguments.content.tracked(root)? {
+        Some(tracked) => inspector.inspect_tracked(scan_tracked(&tracked)?)?,
+        None => inspector.inspect()?,
+    };
+    let Inspection { scan, verdict, .. } = &inspection;
     if console.is_json() {
         verdict::print_json(&inspector, &inspection, console);
-    } else if inspection.verdict.has_changes {
-        let pending = Pending::new(&inspector, &inspection);
-        console.print(pending.heading(&inspector, console));
-        pending.print_whole(console);
-        if inspection.verdict.status == Status::AgainstPolicy {
+    } else if verdict.has_changes {
+        let mut pending = Pending::new(&inspector, &inspection);
+        if scan.is_of_git {
+            pending.title = Some(format!(
+                "What {} holds that you have not approved in {}",
+                arguments.content.describe(),
+                words::folder(root)
+            ));
+        }
+        pager::show(
+            [pending.heading(console), pending.whole(console)].concat(),
+            root,
+            console,
+        );
+        if verdict.status == Status::AgainstPolicy {
             verdict::print_against_policy(&inspector, &inspection, console);
-        } else {
+        } else if !scan.is_of_git {
             pending.print_next_step(target, console);
         }
+    } else if verdict.has_followed() {
+        let pending = Pending::new(&inspector, &inspection);
+        let followed = pending.items(&verdict.items(|it| it == ItemState::Followed));
+        let changes = pending
+            .all_changes()
+            .narrowed_to(followed, &verdict.judged.followed_losses);
+        let mut lines = console.paragraph(
+            Tone::Strong,
+            "Nothing waits for an answer. These changes pass because you follow them",
+        );
+        lines.extend(
+            review::render(
+                &changes,
+                Screen {
+                    width: console.width,
+                    height: None,
+                },
+            )
+            .lines,
+        );
+        pager::show(lines, root, console);
     } else {
-        console.say(Tone::Plain, &why_unchanged(&inspection.verdict));
+        console.say(Tone::Plain, &why_unchanged(&inspector, &inspection));
     }
-    Ok(if inspection.verdict.has_changes {
+    Ok(if verdict.has_changes {
         Exit::NeedsReview
     } else {
         Exit::Success
     })
 }
 
-fn why_unchanged(verdict: &Verdict) -> String {
+fn why_unchanged(inspector: &Inspector, Inspection { verdict, .. }: &Inspection) -> String {
     if let Some(at) = verdict.approved_at {
         format!("No changes since you approved it on {}.", words::date(at))
     } else if let Some(policy) = &verdict.trusted_by {
         format!("No changes from what {policy} trusts.")
+    } else if verdict.in_scope.contains(&true) {
+        "No changes: you have decided on every item.".to_owned()
     } else {
-        "Nothing here can steer a coding agent.".to_owned()
+        format!("Nothing here can steer {}.", inspector.agent_name())
     }
 }
 
-fn since_commit(base: &str, arguments: &Arguments, console: &Console) -> Result<Exit> {
+/// The commit to compare with, and the content that is compared.
+fn sides(base: &str, content: &Content, repository: &Repository) -> Result<(String, Content)> {
+    let Some((trunk, branch)) = base.split_once("...") else {
+        return Ok((base.to_owned(), content.clone()));
+    };
+    if content.staged || content.rev.is_some() {
+        return Err(Error::new(
+            format!("--base {base} names both sides"),
+            "Leave out --rev and --staged.",
+        ));
+    }
+    // As in git, a side that is left out is HEAD.
+    let [trunk, branch] = [trunk, branch].map(|it| if it.is_empty() { "HEAD" } else { it });
+    let content = Content {
+        staged: false,
+        rev: Some(branch.to_owned()),
+    };
+    Ok((repository.fork_point(trunk, branch)?, content))
+}
+
+fn since_commit(named_base: &str, arguments: &Arguments, console: &Console) -> Result<Exit> {
     let Checkout { root, start, .. } = Checkout::find(arguments.target.path())?;
+    let repository = Repository::open(&root)?;
+    let (commit, content) = sides(named_base, &arguments.content, &repository)?;
+    let base = if commit == named_base {
+        named_base
+    } else {
+        prefix(&commit, words::COMMIT_DIGITS)
+    };
     // A base that cannot be judged is only compared with, so the change that mends it can pass.
-    let old = Snapshot::new(&scan_portably(&Repository::open(&root)?.commit(base)?)?);
-    let new = Snapshot::new(&match arguments.content.tracked(&root)? {
+    let mut old = Snapshot::new(&scan_portably(&repository.commit(&commit)?)?);
+    let mut new = Snapshot::new(&match content.tracked(&root)? {
         Some(tracked) => scan_tracked(&tracked)?,
         None => scan_portably(&Disk::new(&root, arguments.target.searched(&start)))?,
     });
-    let (changes, head) = (Changes::between(&old, &new), arguments.content.describe());
+    if let Some(name) = &arguments.at_hand.agent {
+        let catalog = Catalog::load(None)?;
+        let ids = catalog.loaded_with(catalog.agent_named(name)?);
+        old.manifest.narrow_to(&ids);
+        new.manifest.narrow_to(&ids);
+    }
+    let (changes, head) = (Changes::between(&old, &new), content.describe());
     let (is_same, note) = (
         changes.files.is_empty(),
         words::unread_submodules(new.manifest.submodules()),

@@ -2,6 +2,7 @@
 //! folder up.
 
 pub mod approve;
+pub mod block;
 pub mod check;
 pub mod completions;
 pub mod deny;
@@ -12,6 +13,7 @@ pub mod explain;
 pub mod hook;
 pub mod list;
 pub mod lock;
+pub mod log;
 pub mod man;
 pub mod policy;
 pub mod prune;
@@ -20,3 +22,4 @@ pub mod run;
 pub mod shell_init;
 pub mod show;
 pub mod status;
+pub mod undo;

@@ -7,13 +7,30 @@ use crate::cli::exit::Exit;
 use crate::cli::options::Folder;
 use crate::error::Result;
 use crate::report::words;
-use crate::store::{Folders, Store};
+use crate::store::{Decision, Folders, Standing, Store, What};
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
 
 pub fn run(folder: &Folder, console: &Console) -> Result<Exit> {
     let store = Store::new(&Folders::find()?);
     let (identity, was_known) = match Checkout::find(folder.path()) {
+        // Its other decisions are the main checkout's too, and stay.
+        Ok(checkout) if is_denied_worktree(&checkout, &store) => {
+            store.add(
+                &checkout.identity,
+                Decision::new(&checkout, What::LiftedWorktreeDenial),
+                None,
+            )?;
+            let sentence = format!(
+                "Forgot that you denied {}. What you decided for its main checkout counts there again.",
+                words::folder(&checkout.root)
+            );
+            console.outcome(
+                &sentence,
+                &json!({"root": path::from_native(&checkout.root), "revoked": true}),
+            );
+            return Ok(Exit::Success);
+        }
         Ok(checkout) => (checkout.identity.clone(), store.revoke(&checkout.identity)?),
         // A checkout that is gone can still be forgotten by its old path.
         Err(error) => {
@@ -36,4 +53,14 @@ pub fn run(folder: &Folder, console: &Console) -> Result<Exit> {
         &json!({"root": path::from_native(&identity), "revoked": was_known}),
     );
     Ok(Exit::Success)
+}
+
+fn is_denied_worktree(checkout: &Checkout, store: &Store) -> bool {
+    let root = path::from_native(&checkout.root);
+    let record = store.record(&checkout.identity);
+    record.is_ok_and(|it| {
+        Standing::of(&it)
+            .denied_worktrees
+            .contains_key(root.as_str())
+    })
 }

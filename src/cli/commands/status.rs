@@ -12,7 +12,7 @@ use crate::detect::label;
 use crate::error::Result;
 use crate::report::tables::table;
 use crate::report::{self, Tone, words};
-use crate::store::{Folders, Record, Store};
+use crate::store::{Folders, Record, Standing, Store, is_missing};
 use crate::trust::Status;
 
 /// A checkout's status, or the reason why it has none.
@@ -29,12 +29,12 @@ enum RowStatus {
 
 impl RowStatus {
     /// The checkout is checked afresh, since an approval says nothing about the files as they are now.
-    fn of(record: &Record) -> Self {
+    fn of(record: &Record, standing: &Standing<'_>) -> Self {
         if record.is_missing() {
             return Self::Missing;
         }
         // A denial holds whatever the files are, so a denied checkout is not even read.
-        if record.denied.is_some() {
+        if standing.denied.is_some() {
             return Self::Known(Status::Denied);
         }
         let target = Target::at(record.identity());
@@ -65,7 +65,7 @@ struct Row<'a> {
 /// A damaged record does not hide the others, but it does set the exit code.
 pub fn run(console: &Console) -> Result<Exit> {
     let records = Store::new(&Folders::find()?).records()?;
-    let rows: Vec<Row<'_>> = records.iter().flatten().map(describe).collect();
+    let rows: Vec<Row<'_>> = records.iter().flatten().flat_map(describe).collect();
     if console.is_json() {
         console.json(&json!({"checkouts": rows}));
     } else if records.is_empty() {
@@ -96,18 +96,30 @@ pub fn run(console: &Console) -> Result<Exit> {
     })
 }
 
-fn describe(record: &Record) -> Row<'_> {
-    let at = record
-        .denied
-        .or(record.approved.last().map(|approval| approval.at));
-    Row {
+/// The checkout, and each of its linked worktrees that is denied by itself.
+fn describe(record: &Record) -> Vec<Row<'_>> {
+    let standing = Standing::of(record);
+    let mut rows = vec![Row {
         path: &record.path,
-        status: RowStatus::of(record),
-        at,
-        digests: record
+        status: RowStatus::of(record, &standing),
+        at: standing.denied.or(standing.answers.last().map(|it| it.at)),
+        digests: standing
             .approved
             .iter()
-            .map(|approval| approval.digest.as_str())
+            .map(|(digest, _)| *digest)
             .collect(),
+    }];
+    for (path, at) in standing
+        .denied_worktrees
+        .into_iter()
+        .filter(|(path, _)| !is_missing(path))
+    {
+        rows.push(Row {
+            path,
+            status: RowStatus::Known(Status::Denied),
+            at: Some(at),
+            digests: Vec::new(),
+        });
     }
+    rows
 }

@@ -100,6 +100,7 @@ impl<'a> Reading<'_, 'a> {
         node: &Node,
         mut claimed: bool,
     ) -> Result<()> {
+        self.note_vacancies(routes, states, node);
         let (arrived, onward) = Route::split(routes, states);
         let mut applied: Vec<&Key> = Vec::new();
         for route in arrived.iter().map(|(route, _)| &routes[*route]) {
@@ -143,7 +144,33 @@ impl<'a> Reading<'_, 'a> {
             .try_for_each(|item| self.walk(routes, &onward, name, item, claimed))
     }
 
+    /// What is left when the last server or grant is taken out, such as `"mcpServers": {}`, says nothing.
+    fn note_vacancies(&mut self, routes: &[Route<'_>], states: &[State], node: &Node) {
+        let is_vacant = |it: &Node| {
+            (it.is_map() && it.entries().is_empty()) || (it.is_list() && it.items().is_empty())
+        };
+        for (route, position) in states {
+            let Route { key, pattern, .. } = &routes[*route];
+            let holds_servers = key.is == Shape::Servers;
+            if (holds_servers || key.grants)
+                && pattern.segment(*position) != Some("**")
+                && is_vacant(node)
+            {
+                self.notes.vacant_nodes.insert(node.id());
+            }
+            if holds_servers && pattern.is_spent(*position) {
+                let tables = node.entries().iter().map(|(_, table)| table);
+                self.notes
+                    .vacant_nodes
+                    .extend(tables.filter(|it| is_vacant(it)).map(Node::id));
+            }
+        }
+    }
+
     fn apply(&mut self, agent: usize, key: &Key, name: &str, node: &Node) -> Result<()> {
+        if key.grants && node.is_list() {
+            self.notes.mark_grant_list(node);
+        }
         let heading = |kind: Kind, when: When| Heading {
             kind,
             when: key.when.unwrap_or(when),

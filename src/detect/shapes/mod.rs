@@ -21,6 +21,7 @@ use std::collections::HashMap;
 use super::catalog::ReaderId;
 use super::definition::{self, Spelling};
 use super::files::Content;
+use super::narrowing;
 use super::notes::{Heading, Inputs, Notes};
 use super::outcome::{Action, Extent, Outcome, Request, Run};
 use super::pattern::expand_braces;
@@ -92,13 +93,14 @@ fn read(notes: &mut Notes<'_>, id: ReaderId) -> Result<()> {
         .iter()
         .any(|entry| entry.definition.is_some());
     if !is_shared_out || reader.format == Format::Markdown {
-        notes.outcome.entries[0].definition = match &notes.outcome.pinned {
+        let hash = match &notes.outcome.pinned {
             Some(Extent::Whole) => Some(notes.inputs.files.get(notes.file)?.sha256.clone()),
             Some(Extent::Parts(parts)) => {
                 Some(crate::tree::sha256(Extent::parts_text(parts).as_bytes()))
             }
             None => None,
         };
+        notes.outcome.entries[0].define_as_whole(hash);
     }
     Ok(())
 }
@@ -234,6 +236,7 @@ impl Reading<'_, '_> {
         let is_strict_json = document.duplicates.is_empty()
             && document.problem.is_none()
             && self.without_tokens(text) == text
+            && text.as_bytes() == bytes
             && serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok();
         if !is_whole {
             self.share_out(&document.root, &Spelling::Ignored);
@@ -244,11 +247,17 @@ impl Reading<'_, '_> {
             // Decoding has dropped or changed some bytes, which only the hash of the file covers.
             if text.as_bytes() != bytes {
                 let sha256 = self.notes.inputs.files.get(self.notes.file)?.sha256.clone();
-                self.notes.outcome.entries[0].definition = Some(sha256);
+                self.notes.outcome.entries[0].define_as_whole(Some(sha256));
             }
         }
         if self.notes.outcome.pinned.is_none() {
-            self.notes.outcome.entries[0].definition = None;
+            self.notes.outcome.entries[0].define_as_whole(None);
+        }
+        // Where agents may read other values than we do, any line that goes could have been a guard.
+        if document.problem.is_some() || !document.duplicates.is_empty() {
+            for entry in &mut self.notes.outcome.entries {
+                entry.narrowing = None;
+            }
         }
         Ok(())
     }
@@ -259,6 +268,7 @@ impl Reading<'_, '_> {
         let mut nodes: HashMap<_, _> = std::mem::take(&mut self.notes.entry_nodes);
         nodes.retain(|_, entry| !entries[*entry].capabilities.is_empty());
         definition::share_out(root, &nodes, spelling, entries);
+        narrowing::set_base(root, &nodes, &self.notes.vacant_nodes, &mut entries[0]);
     }
 
     fn parse(&self, text: &str) -> Document {

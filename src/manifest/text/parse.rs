@@ -98,6 +98,8 @@ fn add_detail(manifest: &mut Manifest, mut words: Words<'_>) -> Option<()> {
             let (agents, file) = (Vec::new(), file.path.clone());
             manifest.capabilities.push(Capability {
                 argv: Vec::new(),
+                matcher: None,
+                stance: None,
                 kind,
                 when,
                 agents,
@@ -232,6 +234,8 @@ mod tests {
             for name in texts(random, 0) {
                 manifest.capabilities.push(Capability {
                     argv: Vec::new(),
+                    matcher: None,
+                    stance: None,
                     kind: random
                         .choice([Kind::Hook, Kind::McpServer, Kind::Setting])
                         .unwrap(),

@@ -21,3 +21,21 @@ pub fn is_batch_file(program: &Path) -> bool {
     let extension = program.extension().unwrap_or_default();
     extension.eq_ignore_ascii_case("cmd") || extension.eq_ignore_ascii_case("bat")
 }
+
+/// Whether trustcheck itself started this process, directly or not. Only Linux tells.
+///
+/// A variable would say so everywhere, but the program's environment must be as the user has it.
+pub fn is_below_a_launch() -> bool {
+    let (Ok(own), mut process) = (std::env::current_exe(), Path::new("/proc/self").to_owned())
+    else {
+        return false;
+    };
+    while let Ok(status) = std::fs::read_to_string(process.join("status")) {
+        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"));
+        process = Path::new("/proc").join(parent.map_or("0", str::trim));
+        if std::fs::read_link(process.join("exe")).is_ok_and(|program| program == own) {
+            return true;
+        }
+    }
+    false
+}

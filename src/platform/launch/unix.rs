@@ -83,6 +83,10 @@ impl Launch {
 }
 
 impl Ending {
+    pub fn is_by_signal(&self) -> bool {
+        self.0.terminating_signal().is_some()
+    }
+
     /// Ends this process in the same way. A shell tells death by a signal from an exit code, and ends a loop on it.
     pub fn repeat(self) -> ! {
         let signal = self.0.terminating_signal();

@@ -28,6 +28,10 @@ impl Launch {
 }
 
 impl Ending {
+    pub fn is_by_signal(&self) -> bool {
+        false
+    }
+
     pub fn repeat(self) -> ! {
         std::process::exit(self.0.code().unwrap_or(1))
     }

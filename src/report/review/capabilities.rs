@@ -1,198 +1,78 @@
-//! Capabilities as rows, with duplicates merged.
-
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
+//! Capabilities as rows: what each is, and for a command what it can do and whether it is fully pinned.
 
 use super::line_diff::wrap_at_difference;
+use super::merged::{Merged, Topic};
 use super::section::Section;
 use super::{Room, is_first};
-use crate::detect::{Kind, Severity, When};
-use crate::formats::secrets::HIDDEN;
+use crate::detect::Kind;
 use crate::formats::text::prefix;
-use crate::manifest::{Capability, Change, Changes};
-use crate::report::words::{before_and_after, count, few, value};
-use crate::report::{Fit, Line, Tone};
+use crate::manifest::{Change, Changes};
+use crate::report::words::{self, before_and_after, count, few};
+use crate::report::{Fit, Line, Tone, repeats};
 
-/// Titles and shares, in the order of [`section_of`].
-const SECTIONS: [(&str, usize); 6] = [
-    ("Runs when the agent starts", 5),
-    ("Runs on events", 2),
-    ("Runs when used", 1),
-    ("Endpoints and variables", 1),
-    ("Approvals and safeguards", 1),
-    ("Other settings", 1),
+/// Each with its title, a noun for its rows, and its share of the screen.
+const SECTIONS: [(Topic, &str, &str, usize); 7] = [
+    (
+        Topic::AtStart,
+        "Runs when the agent starts",
+        "start-up commands",
+        5,
+    ),
+    (Topic::OnEvents, "Runs on events", "event commands", 3),
+    (
+        Topic::Approvals,
+        "Approvals and safeguards",
+        "permissions",
+        4,
+    ),
+    (
+        Topic::Endpoints,
+        "Endpoints and variables",
+        "endpoints and variables",
+        3,
+    ),
+    (Topic::WhenUsed, "Runs when used", "commands on request", 1),
+    (Topic::Settings, "Other settings", "other settings", 1),
+    (
+        Topic::Shipped,
+        "Only shipped, or for another folder",
+        "what is only shipped or for another folder",
+        1,
+    ),
 ];
-const SETTINGS: usize = 5;
 const WIDEST_LABEL: usize = 28;
+const NOTE_COLUMN: usize = 9;
 
-/// Capabilities that do the same thing.
-struct Merged<'a> {
-    change: Change<&'a Capability>,
-    /// Several only for the items of one list of approvals.
-    values: Vec<Cow<'a, str>>,
-    names: BTreeSet<&'a str>,
-    files: BTreeSet<&'a str>,
-    agents: BTreeSet<&'a str>,
-    is_alarming: bool,
-}
-
-pub fn sections(changes: &Changes<'_>, room: Room) -> Vec<Section> {
-    let mut sorted: [Vec<Change<&Capability>>; 6] = Default::default();
-    for change in &changes.capabilities {
-        if let Some(section) = section_of(change.latest(), is_first(changes)) {
-            sorted[section].push(*change);
+/// One for each topic, in their order.
+pub fn sections(changes: &Changes<'_>, merged: &[Merged<'_>], room: Room) -> Vec<Section> {
+    let mut sections = Vec::new();
+    for (topic, title, noun, mut share) in SECTIONS {
+        // A first review can wait with these, but a changed command is news wherever it stands.
+        if topic == Topic::Shipped && !is_first(changes) {
+            share = 3;
         }
-    }
-    if is_first(changes) && room.is_brief {
-        sorted[SETTINGS].clear();
-    }
-    let alarms = Alarms::new(changes);
-    let section = |((title, share), members): ((&'static str, usize), Vec<Change<&Capability>>)| {
-        let merged = merge(&members, &alarms, room.is_brief);
-        let rows = rows(
-            &merged[..merged.len().min(room.rows)],
-            !is_first(changes),
-            room,
-        );
-        Section {
+        let mut members: Vec<&Merged<'_>> = merged.iter().filter(|it| it.topic == topic).collect();
+        if topic == Topic::Settings && is_first(changes) && room.is_brief {
+            members.clear();
+        }
+        let first = &members[..members.len().min(room.rows)];
+        let rows = if room.is_dense && is_first(changes) {
+            dense_rows(first, room)
+        } else {
+            rows(first, !is_first(changes), room)
+        };
+        sections.push(Section {
             title,
+            noun,
             share,
             rows,
-            total: merged.len(),
-        }
-    };
-    SECTIONS.into_iter().zip(sorted).map(section).collect()
-}
-
-/// Whether a first review only counts it.
-pub fn is_minor(capability: &Capability) -> bool {
-    section_of(capability, true) == Some(SETTINGS)
-}
-
-/// Nothing for prose and skills, which are shown as files.
-fn section_of(capability: &Capability, is_first: bool) -> Option<usize> {
-    match (capability.kind, capability.when) {
-        (kind, When::Startup) if kind.runs_something() => Some(0),
-        (kind, When::Event) if kind.runs_something() => Some(1),
-        (kind, When::OnUse) if kind.runs_something() => Some(2),
-        _ if capability.is_whole_file() => None,
-        (Kind::Env, _) if is_first && matches!(&*value(capability), HIDDEN | "") => Some(SETTINGS),
-        (Kind::Endpoint | Kind::Env, _) => Some(3),
-        (Kind::Approval, _) => Some(4),
-        _ => Some(SETTINGS),
+            total: members.len(),
+        });
     }
+    sections
 }
 
-/// The places of high findings, and those of the items that reach a script with one.
-struct Alarms<'a> {
-    lines: HashSet<(&'a str, u32)>,
-    /// By file, the line and the value of each such item.
-    items: HashMap<&'a str, BTreeSet<(u32, &'a str)>>,
-}
-
-impl<'a> Alarms<'a> {
-    fn new(changes: &Changes<'a>) -> Self {
-        let manifest = &changes.new.manifest;
-        let (mut lines, mut scripts) = (HashSet::new(), HashSet::new());
-        for finding in manifest
-            .findings
-            .iter()
-            .filter(|it| it.severity == Severity::High)
-        {
-            lines.insert((finding.file.as_str(), finding.line));
-            if manifest
-                .file(&finding.file)
-                .is_some_and(|file| file.runs.is_some())
-            {
-                scripts.insert(&finding.file);
-            }
-        }
-        let mut items: HashMap<&str, BTreeSet<(u32, &str)>> = HashMap::new();
-        for item in &manifest.items {
-            if item.files.iter().any(|file| scripts.contains(file)) {
-                items
-                    .entry(&item.file)
-                    .or_default()
-                    .insert((item.line, &item.value));
-            }
-        }
-        Self { lines, items }
-    }
-
-    fn cover(&self, capability: &Capability) -> bool {
-        let (file, line) = (capability.file.as_str(), capability.line);
-        // A command in a prompt belongs to the item of its whole file.
-        let is_in_item = |items: &BTreeSet<(u32, &str)>| {
-            items.contains(&(line, capability.value.as_str())) || items.contains(&(1, file))
-        };
-        self.lines.contains(&(file, line))
-            || capability.kind.runs_something() && self.items.get(file).is_some_and(is_in_item)
-    }
-}
-
-fn merge<'a>(
-    changes: &[Change<&'a Capability>],
-    alarms: &Alarms<'_>,
-    join_lists: bool,
-) -> Vec<Merged<'a>> {
-    let is_listed = |change: &Change<&Capability>| {
-        join_lists
-            && matches!(change, Change::Added(found) if found.kind == Kind::Approval && !alarms.cover(found))
-    };
-    let same_list = |one: &Change<&Capability>, other: &Change<&Capability>| {
-        is_listed(one)
-            && is_listed(other)
-            && (&one.latest().file, &one.latest().name)
-                == (&other.latest().file, &other.latest().name)
-    };
-    let mut merged: Vec<Merged<'a>> = Vec::new();
-    let mut positions = HashMap::new();
-    for list in changes.chunk_by(same_list) {
-        let (change, found) = (list[0], list[0].latest());
-        let values: Vec<Cow<'_, str>> = list.iter().map(|change| value(change.latest())).collect();
-        // A command is the same under any event or server name; a setting is not.
-        let name = Some(&found.name).filter(|_| !found.kind.runs_something());
-        let key = (
-            found.kind,
-            name,
-            values.clone(),
-            change.before().map(value),
-            change.after().is_some(),
-        );
-        let position = *positions.entry(key).or_insert(merged.len());
-        if position == merged.len() {
-            let (names, files, agents) = Default::default();
-            merged.push(Merged {
-                change,
-                values,
-                names,
-                files,
-                agents,
-                is_alarming: false,
-            });
-        }
-        let row = &mut merged[position];
-        row.names.insert(&found.name);
-        row.files.insert(&found.file);
-        row.agents.extend(found.agents.iter().map(String::as_str));
-        row.is_alarming |= change.after().is_some() && alarms.cover(found);
-    }
-    // A file near the root is the one that an agent started there will load.
-    merged.sort_by_cached_key(|row| {
-        let found = row.change.latest();
-        (
-            !row.is_alarming,
-            row.change.after().is_none(),
-            found.when,
-            found.file.matches('/').count(),
-            row.files.clone(),
-            found.line,
-        )
-    });
-    merged
-}
-
-fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
+fn rows(merged: &[&Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
     let leads: Vec<Line> = merged.iter().map(|row| lead(row, marked, room)).collect();
     let column = leads
         .iter()
@@ -218,6 +98,14 @@ fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
             indent: lead.width().min(column.max(12)),
         };
         match row.change {
+            _ if row.has_changed_files => {
+                lines.extend(lead.wrap(Tone::Plain, &row.values.join(", "), fit))
+            }
+            Change::Changed { old, new }
+                if old.matcher != new.matcher && old.value == new.value =>
+            {
+                lines.extend(lead.wrap(Tone::Plain, &words::value(new), fit));
+            }
             Change::Changed { old, new }
                 if (&old.value, &old.argv, old.when) == (&new.value, &new.argv, new.when) =>
             {
@@ -250,10 +138,130 @@ fn rows(merged: &[Merged<'_>], marked: bool, room: Room) -> Vec<Vec<Line>> {
             Change::Removed(_) => lines.extend(lead.wrap(Tone::Dim, &row.values.join(", "), fit)),
             Change::Added(_) => lines.extend(lead.wrap(Tone::Plain, &row.values.join(", "), fit)),
         }
+        add_note(&mut lines, &note(row, marked, room), room);
         previous = Some(row);
         rows.push(lines);
     }
     rows
+}
+
+/// Rows without their places. What holds for every command is said once, above the first.
+fn dense_rows(merged: &[&Merged<'_>], room: Room) -> Vec<Vec<Line>> {
+    let traits: Vec<Vec<String>> = merged.iter().map(|row| traits(row)).collect();
+    let are_alike = traits.len() > 1 && traits.iter().all(|it| *it == traits[0]);
+    let fit = Fit {
+        width: room.width,
+        lines: room.lines,
+        indent: NOTE_COLUMN,
+    };
+    let mut rows = Vec::new();
+    for (row, traits) in merged.iter().zip(&traits) {
+        let mut lines = Vec::new();
+        if are_alike && rows.is_empty() && !traits.is_empty() {
+            lines = Line::indented(2).wrap(Tone::Dim, &format!("each: {}", traits.join("; ")), fit);
+        }
+        let lead = Line::indented(1).and(Tone::Bad, if row.is_alarming { "!" } else { " " });
+        let values: Vec<String> = row
+            .values
+            .iter()
+            .map(|it| repeats::without_project_variables(it))
+            .collect();
+        lines.extend(label(lead, row, room).wrap(Tone::Plain, &values.join(", "), fit));
+        let agents = format!("  {}", few(row.agents.iter(), 1));
+        if let Some(last) = lines
+            .last_mut()
+            .filter(|it| it.width() + agents.len() <= room.width)
+        {
+            *last = std::mem::take(last).and(Tone::Dim, &agents);
+        }
+        if !are_alike {
+            add_note(&mut lines, &traits.join("; "), room);
+        }
+        rows.push(lines);
+    }
+    rows
+}
+
+/// What a command can do, and whether it is fully pinned.
+fn traits(row: &Merged<'_>) -> Vec<String> {
+    if !row.change.latest().kind.runs_something() || row.items.is_empty() {
+        return Vec::new();
+    }
+    let is_open = row.items.iter().any(|it| !it.gaps.is_empty());
+    let pinning = if is_open {
+        "not fully pinned"
+    } else {
+        "fully pinned"
+    };
+    words::abilities(&row.items)
+        .into_iter()
+        .chain([pinning.to_owned()])
+        .collect()
+}
+
+/// Which way a change goes, what a hook is limited to, and a command's traits.
+fn note(row: &Merged<'_>, marked: bool, room: Room) -> String {
+    let mut notes: Vec<String> = row
+        .direction()
+        .filter(|_| marked)
+        .map(str::to_owned)
+        .into_iter()
+        .collect();
+    let matcher = |it: Option<&str>| it.filter(|text| !text.is_empty()).unwrap_or("*").to_owned();
+    match row.change {
+        Change::Changed { old, new } if old.matcher != new.matcher => {
+            notes.push(format!(
+                "was for {}, now for {}",
+                matcher(old.matcher.as_deref()),
+                matcher(new.matcher.as_deref())
+            ));
+        }
+        _ if row.matchers.iter().all(|it| matcher(*it) != "*") => {
+            notes.push(format!(
+                "for {}",
+                few(row.matchers.iter().map(|it| matcher(*it)), 2)
+            ));
+        }
+        _ => {}
+    }
+    let traits = traits(row);
+    let reason = row
+        .items
+        .iter()
+        .find_map(|it| words::why_open(it))
+        .filter(|_| !traits.is_empty());
+    let text = [notes, traits].concat().join("; ");
+    match reason {
+        Some(reason)
+            if !room.is_tight || NOTE_COLUMN + text.len() + reason.len() + 2 <= room.width =>
+        {
+            format!("{text}: {reason}")
+        }
+        _ => text,
+    }
+}
+
+/// It goes at the end of the row's last line if it fits there, and else below it.
+fn add_note(lines: &mut Vec<Line>, text: &str, room: Room) {
+    let fit = Fit {
+        width: room.width,
+        lines: room.lines,
+        indent: NOTE_COLUMN,
+    };
+    let tone = if text.starts_with("widens") {
+        Tone::Warn
+    } else {
+        Tone::Dim
+    };
+    match lines.last_mut() {
+        _ if text.is_empty() => {}
+        Some(last) if last.width() + Line::of(tone, text).width() + 4 <= room.width => {
+            *last = std::mem::take(last)
+                .and(Tone::Plain, "  ")
+                .and(tone, &format!("({text})"));
+        }
+        _ => lines.extend(Line::indented(NOTE_COLUMN).wrap(tone, text, fit)),
+    }
 }
 
 fn heading(row: &Merged<'_>, room: Room) -> Vec<Line> {
@@ -284,6 +292,19 @@ fn heading(row: &Merged<'_>, room: Room) -> Vec<Line> {
 
 /// The mark, the line number and the label.
 fn lead(row: &Merged<'_>, marked: bool, room: Room) -> Line {
+    let start = if marked {
+        super::section::mark(row.change)
+    } else {
+        Line::indented(3)
+    };
+    let start = start
+        .and(Tone::Bad, if row.is_alarming { "!" } else { " " })
+        .and(Tone::Dim, &format!("{:>3}  ", row.change.latest().line));
+    label(start, row, room)
+}
+
+/// Continues `start` with the row's kind and names.
+fn label(start: Line, row: &Merged<'_>, room: Room) -> Line {
     let found = row.change.latest();
     let kind = match found.kind {
         Kind::Hook => "hook ",
@@ -295,7 +316,10 @@ fn lead(row: &Merged<'_>, marked: bool, room: Room) -> Line {
     let names = if found.is_whole_file() {
         String::new()
     } else {
-        few(row.names.iter(), if room.is_brief { 1 } else { 20 })
+        // The name of its earliest member comes first.
+        let mut names: Vec<&str> = row.names.iter().copied().collect();
+        names.sort_by_key(|name| *name != found.name);
+        few(names.iter(), if room.is_brief { 1 } else { 50 })
     };
     let shown = prefix(
         &names,
@@ -305,21 +329,12 @@ fn lead(row: &Merged<'_>, marked: bool, room: Room) -> Line {
             400
         },
     );
-    let start = if marked {
-        super::section::mark(row.change)
-    } else {
-        Line::indented(3)
-    };
-    start
-        .and(Tone::Bad, if row.is_alarming { "!" } else { " " })
-        .and(Tone::Dim, &format!("{:>3}  {kind}", found.line))
-        .and(Tone::Strong, shown)
-        .and(
-            Tone::Plain,
-            if shown.len() < names.len() {
-                "…  "
-            } else {
-                "  "
-            },
-        )
+    start.and(Tone::Dim, kind).and(Tone::Strong, shown).and(
+        Tone::Plain,
+        if shown.len() < names.len() {
+            "…  "
+        } else {
+            "  "
+        },
+    )
 }

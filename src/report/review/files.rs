@@ -1,9 +1,11 @@
 //! Pinned files: named and counted in a first review, and with their changed lines later.
 
+use std::collections::HashSet;
 use std::time::Instant;
 
-use super::capabilities::is_minor;
 use super::line_diff::{LineDiff, wrap_at_difference};
+use super::merged::is_minor;
+use super::repeated_lines;
 use super::section::{Section, mark};
 use super::{Room, is_first};
 use crate::detect::{Kind, Mode};
@@ -16,6 +18,9 @@ const MOST_LINES: usize = 50_000;
 /// More files of a role are compared than fit on a screen, to find those in which code changed.
 const MOST_COMPARED: usize = 500;
 
+/// Up to this size in all, the details of a first review show the files that scripts go on to use.
+const DEEPER_BYTES: u64 = 32 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Script,
@@ -25,12 +30,28 @@ enum Role {
     Other,
 }
 
-const ROLES: [(Role, &str, usize); 5] = [
-    (Role::Script, "Files that those run or read", 2),
-    (Role::Instructions, "Instructions", 1),
-    (Role::Skill, "Skills, commands and subagents", 1),
-    (Role::Unreadable, "Folders that you may not enter", 1),
-    (Role::Other, "Config and supporting files", 1),
+/// Each with its title, a noun for its rows, and its share of the screen.
+const ROLES: [(Role, &str, &str, usize); 5] = [
+    (
+        Role::Script,
+        "Files that those run or read",
+        "files that those run or read",
+        4,
+    ),
+    (Role::Instructions, "Instructions", "instructions", 2),
+    (Role::Skill, "Skills, commands and subagents", "skills", 2),
+    (
+        Role::Unreadable,
+        "Folders that you may not enter",
+        "unreadable folders",
+        2,
+    ),
+    (
+        Role::Other,
+        "Config and supporting files",
+        "config files",
+        2,
+    ),
 ];
 
 pub struct Compared<'a> {
@@ -39,6 +60,10 @@ pub struct Compared<'a> {
     diff: Option<LineDiff<'a>>,
     /// Such a file comes last, so that many of them cannot crowd out a change to code.
     is_only_comments: bool,
+    /// The rows of its capabilities say all that changed in it.
+    is_explained: bool,
+    /// It lists what the agent must not see, so a line that goes is a guard that goes.
+    is_list_of_guards: bool,
 }
 
 /// Sorts the files, and compares the lines of as many as can be shown.
@@ -51,6 +76,8 @@ pub fn compare<'a>(changes: &Changes<'a>, room: Room, deadline: Instant) -> Vec<
             role: role(changes, *change),
             diff: None,
             is_only_comments: false,
+            is_explained: false,
+            is_list_of_guards: is_whole(changes, *change, Kind::Setting),
         })
         .collect();
     compared.sort_by_key(|file| {
@@ -61,15 +88,48 @@ pub fn compare<'a>(changes: &Changes<'a>, room: Room, deadline: Instant) -> Vec<
         )
     });
     let mut lines_left = MOST_LINES;
-    // A first review has no changes to show, but its details include what the commands run.
-    let has_lines = |role: Role| !is_first(changes) || !room.is_brief && role == Role::Script;
-    for (role, ..) in ROLES.into_iter().filter(|(role, ..)| has_lines(*role)) {
-        let members = compared.iter_mut().filter(|file| file.role == role);
+    // A first review has no changes to show. Its details have the instructions, and the scripts that
+    // commands name. What those go on to use can be tens of thousands of lines, and is then only listed.
+    let named: HashSet<&String> = changes
+        .items
+        .iter()
+        .flat_map(|it| it.named.iter().chain([&it.file]))
+        .collect();
+    let deeper = compared
+        .iter()
+        .filter(|it| it.role == Role::Script && !named.contains(&it.change.latest().path));
+    let is_small = deeper.map(|it| it.change.latest().size).sum::<u64>() <= DEEPER_BYTES;
+    let has_lines = |file: &Compared<'_>| {
+        let is_worth_reading = matches!(file.role, Role::Script | Role::Instructions)
+            && (is_small || named.contains(&file.change.latest().path));
+        !is_first(changes) || !room.is_brief && is_worth_reading
+    };
+    let explanations = repeated_lines::by_file(changes);
+    for (role, ..) in ROLES {
+        let members = compared
+            .iter_mut()
+            .filter(|file| file.role == role && has_lines(file));
         for file in members.take(room.rows.max(MOST_COMPARED)) {
             file.diff = changes
                 .texts(file.change)
                 .and_then(|(old, new)| LineDiff::new(old, new, deadline));
             if let Some(diff) = &mut file.diff {
+                if let (Change::Added(added), Role::Other) = (file.change, role)
+                    && explanations.contains_key(added.path.as_str())
+                {
+                    keep_asked_lines(diff, added, changes);
+                }
+                if let Some(shown) = explanations
+                    .get(file.change.latest().path.as_str())
+                    .filter(|_| role == Role::Other)
+                {
+                    let has_lines = !diff.lines.is_empty();
+                    diff.retain(|line| !repeated_lines::is_repeated(line, shown));
+                    file.is_explained = has_lines
+                        && diff.lines.is_empty()
+                        && !diff.has_other_line_ends
+                        && has_only_new_text(file.change);
+                }
                 file.is_only_comments = diff.changes_only_comments(&file.change.latest().path);
                 // What a file says now matters more than what it said.
                 let kept = if file.change.after().is_none() && room.is_brief {
@@ -82,25 +142,56 @@ pub fn compare<'a>(changes: &Changes<'a>, room: Room, deadline: Instant) -> Vec<
             }
         }
     }
+    compared.retain(|file| !file.is_explained);
     compared.sort_by_key(|file| file.is_only_comments && !is_first(changes));
     compared
 }
 
-fn role(changes: &Changes<'_>, change: Change<&File>) -> Role {
-    let (file, side) = (
-        change.latest(),
-        if change.after().is_some() {
-            changes.new
-        } else {
-            changes.old
-        },
-    );
-    let is = |kind: Kind| {
-        side.manifest
-            .capabilities_of(&file.path)
-            .iter()
-            .any(|found| found.kind == kind && found.is_whole_file())
+/// A file with no trusted text is new as a whole, though some of its entries may be decided.
+fn keep_asked_lines(diff: &mut LineDiff<'_>, file: &File, changes: &Changes<'_>) {
+    let all = &changes.new.manifest.items;
+    let own = all[all.partition_point(|it| it.file < file.path)..]
+        .iter()
+        .take_while(|it| it.file == file.path);
+    let asked: Vec<_> = changes
+        .items
+        .iter()
+        .filter(|it| it.file == file.path)
+        .collect();
+    let places: Option<Vec<[u32; 2]>> = asked
+        .iter()
+        .map(|it| Some(it.place.as_ref()?.lines))
+        .collect();
+    if let Some(places) =
+        places.filter(|it| !it.is_empty() && it.len() < own.count() && it.len() <= MOST_COMPARED)
+    {
+        diff.retain(|line| {
+            places
+                .iter()
+                .any(|[first, last]| (*first as usize..=*last as usize).contains(&line.number))
+        });
+    }
+}
+
+fn has_only_new_text(change: Change<&File>) -> bool {
+    let is_plain = |file: &File| file.mode == Mode::File && file.flags.is_empty();
+    change.before().is_none_or(is_plain) && change.after().is_none_or(is_plain)
+}
+
+/// Whether the file is a capability of this kind by being there.
+fn is_whole(changes: &Changes<'_>, change: Change<&File>, kind: Kind) -> bool {
+    let side = if change.after().is_some() {
+        changes.new
+    } else {
+        changes.old
     };
+    let mut capabilities = side.manifest.capabilities_of(&change.latest().path).iter();
+    capabilities.any(|found| found.kind == kind && found.is_whole_file())
+}
+
+fn role(changes: &Changes<'_>, change: Change<&File>) -> Role {
+    let file = change.latest();
+    let is = |kind: Kind| is_whole(changes, change, kind);
     if file.mode == Mode::Unreadable {
         Role::Unreadable
     } else if is(Kind::Code) {
@@ -126,13 +217,14 @@ pub fn sections(changes: &Changes<'_>, compared: &[Compared<'_>], room: Room) ->
         };
         return vec![summary(changes, ROLES.map(|(role, ..)| paths(role)), room)];
     }
-    let section = |(role, title, share): (Role, &'static str, usize)| {
+    let section = |(role, title, noun, share): (Role, &'static str, &'static str, usize)| {
         let rows = members(role)
             .take(room.rows)
             .map(|file| row(file, !is_first(changes), room))
             .collect();
         Section {
             title,
+            noun,
             share,
             rows,
             total: members(role).count(),
@@ -147,7 +239,7 @@ fn summary(
     [scripts, instructions, skills, unreadable, others]: [Vec<&str>; 5],
     room: Room,
 ) -> Section {
-    let capabilities = &changes.new.manifest.capabilities;
+    let capabilities: Vec<_> = changes.capabilities.iter().map(|it| it.latest()).collect();
     let mut skill_names: Vec<&str> = capabilities
         .iter()
         .filter(|found| found.kind == Kind::Skill)
@@ -197,6 +289,7 @@ fn summary(
     };
     Section {
         title: "Files",
+        noun: "files",
         share: 2,
         total: usize::from(!row.is_empty()),
         rows: vec![row],
@@ -310,6 +403,13 @@ fn notes(compared: &Compared<'_>, marked: bool) -> Vec<String> {
             notes.push("no longer executable".to_owned())
         }
         _ => {}
+    }
+    let loses_lines = compared.diff.as_ref().is_some_and(|it| it.removed > 0);
+    if marked
+        && (compared.is_list_of_guards && loses_lines
+            || compared.role == Role::Instructions && compared.change.after().is_none())
+    {
+        notes.push("widens: it may have been a guard".to_owned());
     }
     if !file.flags.is_empty() {
         notes.push(format!("read for {}", file.flags.join(" and ")));

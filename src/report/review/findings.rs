@@ -9,7 +9,7 @@ use crate::detect::Severity;
 use crate::manifest::Changes;
 use crate::report::words::{self, count};
 use crate::report::{Fit, Line, Tone};
-use crate::rules::Finding;
+use crate::rules::{Finding, RULES};
 
 /// Up to this many high findings get a full row each; more get one line each.
 const FEW_HIGH: usize = 6;
@@ -50,7 +50,7 @@ pub fn sections(changes: &Changes<'_>, room: Room) -> Vec<Section> {
         high_section(
             "High findings",
             &high,
-            room.is_brief && high.len() > FEW_HIGH,
+            room.is_brief && high.len() > if room.is_tight { 1 } else { FEW_HIGH },
             room,
         ),
     ]
@@ -69,7 +69,8 @@ fn lesser_section(findings: Group<'_>, room: Room) -> Section {
     rows.extend(tally(&minor, room));
     Section {
         title: "Worth a look",
-        share: 3,
+        noun: "lesser findings",
+        share: if groups.is_empty() { 1 } else { 3 },
         rows,
         total: groups.len() + usize::from(!minor.is_empty()),
     }
@@ -103,6 +104,7 @@ fn high_section(title: &'static str, findings: &[&Finding], is_terse: bool, room
     };
     Section {
         title,
+        noun: "high findings",
         share: 0,
         rows,
         total: groups.len(),
@@ -148,11 +150,13 @@ fn full_rows(groups: &[Group<'_>], room: Room) -> Vec<Vec<Line>> {
         let mut lines =
             words::severity_and_rule(first.severity, &first.rule).wrap(Tone::Place, &place, fit);
         lines.extend(Line::indented(9).wrap(Tone::Plain, &first.message, fit));
-        if advised.insert(if room.is_brief {
-            &first.rule
-        } else {
-            &first.remedy
-        }) {
+        if !room.is_dense
+            && advised.insert(if room.is_brief {
+                &first.rule
+            } else {
+                &first.remedy
+            })
+        {
             lines.extend(Line::indented(9).wrap(Tone::Dim, &first.remedy, fit));
         }
         rows.push(lines);
@@ -182,12 +186,19 @@ fn terse_row(group: &[&Finding], room: Room) -> Vec<Line> {
     )
 }
 
+fn in_a_few_words(rule: &str) -> &str {
+    RULES
+        .iter()
+        .find(|it| it.id == rule)
+        .map_or(rule, |it| it.in_a_few_words)
+}
+
 /// One row for all the low findings: how many each rule has.
 fn tally(findings: &[&Finding], room: Room) -> Option<Vec<Line>> {
     let by_rule = group(findings, |finding| &finding.rule);
     let counts: Vec<String> = by_rule
         .iter()
-        .map(|same| format!("{} {}", same.len(), same[0].rule))
+        .map(|same| format!("{} ({})", in_a_few_words(&same[0].rule), same.len()))
         .collect();
     let lead = Line::indented(2).and(Tone::Dim, "low").padded_to(9);
     let fit = Fit {

@@ -1,9 +1,10 @@
 //! The lines in which two texts differ. Line ends are compared apart, so that a switch to CRLF buries no real change.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::time::Instant;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffTag, capture_diff_slices, capture_diff_slices_deadline};
 
 use crate::reference::{Language, is_prose_name};
 use crate::report::{Fit, Line, Tone};
@@ -12,6 +13,9 @@ use crate::report::{Fit, Line, Tone};
 const MOST_LINES: usize = 200_000;
 /// Bytes of what two lines share that are kept before their first difference.
 const CONTEXT: usize = 16;
+
+/// In a longer line, no words are marked.
+const MOST_MARKED_BYTES: usize = 2_000;
 
 pub struct LineDiff<'a> {
     pub lines: Vec<ChangedLine<'a>>,
@@ -108,6 +112,13 @@ impl<'a> LineDiff<'a> {
         chosen.iter().map(|at| self.lines[*at].clone()).collect()
     }
 
+    /// Drops some lines, as if they had not changed.
+    pub fn retain(&mut self, keeps: impl Fn(&ChangedLine<'a>) -> bool) {
+        self.lines.retain(keeps);
+        self.added = self.lines.iter().filter(|line| line.added).count();
+        self.removed = self.lines.len() - self.added;
+    }
+
     pub fn changes_only_comments(&self, file: &str) -> bool {
         let weights = self.weights(file);
         !weights.is_empty() && weights.iter().all(|weight| *weight >= Weight::Comment)
@@ -194,11 +205,36 @@ pub fn wrap_at_difference(lead: Line, tone: Tone, text: &str, other: &str, fit: 
         .count();
     let (skipped, shown) = text.split_at(text.floor_char_boundary(shared.saturating_sub(CONTEXT)));
     if text.len().max(other.len()) <= room * 3 / 4 || skipped.len() <= CONTEXT * 2 {
-        return lead.wrap(tone, text, fit);
+        return lead.wrap_marked(tone, text, &changed_words(text, other, 0), fit);
     }
     lead.and(
         Tone::Dim,
         &format!("[{} unchanged]…", skipped.chars().count()),
     )
-    .wrap(tone, shown, fit)
+    .wrap_marked(tone, shown, &changed_words(text, other, skipped.len()), fit)
+}
+
+/// The words of `text` that `other` lacks, counted in bytes from `start`. There are none if the two
+/// have little in common, since all would be marked.
+fn changed_words(text: &str, other: &str, start: usize) -> Vec<Range<usize>> {
+    if other.is_empty() || text.len().max(other.len()) > MOST_MARKED_BYTES {
+        return Vec::new();
+    }
+    let [words, others] = [text, other].map(|it| it.split(' ').collect::<Vec<_>>());
+    let mut is_changed = vec![true; words.len()];
+    for operation in capture_diff_slices(Algorithm::Myers, &others, &words) {
+        if operation.tag() == DiffTag::Equal {
+            is_changed[operation.new_range()].fill(false);
+        }
+    }
+    let (mut ranges, mut offset, mut kept) = (Vec::new(), 0, 0);
+    for (word, is_changed) in words.iter().zip(is_changed) {
+        if !is_changed {
+            kept += word.len();
+        } else if offset >= start && !word.contains(char::is_whitespace) {
+            ranges.push(offset - start..offset - start + word.len());
+        }
+        offset += word.len() + 1;
+    }
+    if kept == 0 { Vec::new() } else { ranges }
 }

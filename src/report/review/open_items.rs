@@ -1,36 +1,35 @@
-//! The items that are not fully pinned: one row for each, with the most telling reason.
+//! The skills, instructions and settings that are not fully pinned: one row for each, with the most
+//! telling reason. A command's own row says so of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Room;
+use super::merged::Merged;
 use super::section::Section;
-use crate::detect::{Kind, Severity, When};
+use crate::detect::{Kind, When};
 use crate::formats::text::prefix;
 use crate::manifest::{Changes, Item};
-use crate::report::words::count;
+use crate::report::words::why_open;
 use crate::report::{Fit, Line, Tone};
-use crate::rules::Finding;
 
 /// The bytes of an item's name or command that fit in front of its reason.
 const LABEL_BYTES: usize = 48;
 
-pub fn section(changes: &Changes<'_>, room: Room) -> Section {
+pub fn section(changes: &Changes<'_>, merged: &[Merged<'_>], room: Room) -> Section {
+    let commands = merged
+        .iter()
+        .filter(|it| it.change.latest().kind.runs_something());
+    let with_a_row: HashSet<&String> = commands
+        .flat_map(|it| &it.items)
+        .map(|it| &it.digest)
+        .collect();
     let mut open: Vec<&Item> = changes
         .items
         .iter()
         .copied()
-        .filter(|item| !item.gaps.is_empty())
+        .filter(|item| !item.gaps.is_empty() && !with_a_row.contains(&item.digest))
         .collect();
-    if room.is_brief {
-        drop_reported(&mut open, changes);
-    }
-    open.sort_by_key(|item| {
-        (
-            !item.kind.runs_something(),
-            item.when,
-            item.file.matches('/').count(),
-        )
-    });
+    open.sort_by_key(|item| (item.shipped, item.when, item.file.matches('/').count()));
     // One command that many events or agents repeat is one row.
     let mut groups: Vec<(&Item, usize)> = Vec::new();
     let mut positions = HashMap::new();
@@ -42,9 +41,10 @@ pub fn section(changes: &Changes<'_>, room: Room) -> Section {
             None => groups.push((item, 0)),
         }
     }
-    let runs_unasked = |(item, _): &(&Item, usize)| item.when != When::OnUse;
+    let runs_unasked = |(item, _): &(&Item, usize)| item.when != When::OnUse && !item.shipped;
     Section {
         title: "Not fully pinned",
+        noun: "not fully pinned",
         share: if groups.iter().any(runs_unasked) {
             3
         } else {
@@ -59,30 +59,6 @@ pub fn section(changes: &Changes<'_>, room: Room) -> Section {
     }
 }
 
-/// A high finding on a download already says that the server's code runs. That is the one gap of `curl | sh`.
-fn drop_reported(open: &mut Vec<&Item>, changes: &Changes<'_>) {
-    let is_download =
-        |it: &&&Finding| it.rule == "download-and-run" && it.severity == Severity::High;
-    let downloads = changes.findings.iter().filter(is_download);
-    let mut gaps_at: HashMap<(&str, u32), usize> = downloads
-        .map(|it| ((it.file.as_str(), it.line), 0))
-        .collect();
-    for gap in open.iter().flat_map(|item| &item.gaps) {
-        gaps_at
-            .entry((&gap.file, gap.line))
-            .and_modify(|count| *count += 1);
-    }
-    let is_reported = |item: &Item| match item.gaps.as_slice() {
-        [only] => gaps_at.get(&(only.file.as_str(), only.line)) == Some(&1),
-        _ => false,
-    };
-    *open = open
-        .iter()
-        .copied()
-        .filter(|item| !is_reported(item))
-        .collect();
-}
-
 fn label(item: &Item) -> (&'static str, &str) {
     match item.kind {
         Kind::Hook => ("hook ", &item.value),
@@ -93,7 +69,7 @@ fn label(item: &Item) -> (&'static str, &str) {
 }
 
 fn row(item: &Item, copies: usize, room: Room) -> Vec<Line> {
-    let Some((gap, others)) = item.gaps.split_first() else {
+    let Some(reason) = why_open(item) else {
         return Vec::new();
     };
     let (kind, name) = label(item);
@@ -105,15 +81,7 @@ fn row(item: &Item, copies: usize, room: Room) -> Vec<Line> {
     if copies > 0 {
         text += &format!(" ({} times)", copies + 1);
     }
-    // In the item's own file, the place would only repeat what the name says.
-    if gap.file == item.file && (item.place.is_some() || item.value == item.file) {
-        text += &format!(": it {}", gap.message);
-    } else {
-        text += &format!(": {}:{} {}", gap.file, gap.line, gap.message);
-    }
-    if !others.is_empty() {
-        text += &format!(", and {}", count(others.len(), "more gap"));
-    }
+    text += &format!(": {reason}");
     let fit = Fit {
         width: room.width,
         lines: room.lines,

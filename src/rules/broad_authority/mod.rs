@@ -15,6 +15,7 @@ use crate::tree::path;
 pub const RULE: Rule = Rule {
     id: "broad-authority",
     summary: "An MCP server hands the model your cloud account, your clusters, a shell or your home folder",
+    in_a_few_words: "servers with wide access",
     explanation: "The server is honest, but whatever steers the model then acts as you. The common servers for Google \
         Cloud, AWS, Azure, Kubernetes, shells and files are recognised under any launcher. For gcloud MCP the \
         `--config` file is pinned and read by the server's own matching rules, and the finding says what stays open. \

@@ -18,6 +18,7 @@ use crate::script::Invocation;
 pub const RULE: Rule = Rule {
     id: "download-and-run",
     summary: "A command runs code that it fetches from the network",
+    in_a_few_words: "downloaded code",
     explanation: "The server decides what runs, each time, and no hash covers it. The download is followed through \
         pipes, substitutions, variables, functions, loops and saved files in shell and PowerShell, and into `eval` and \
         its kin in other languages. A repository that is cloned and then run or built counts too. Only commands and the scripts that they reach are judged, never a sentence in a prompt.",

@@ -12,6 +12,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "env-injection",
     summary: "A variable loads code, moves config or changes whose account is used",
+    in_a_few_words: "variables that steer programs",
     explanation: "The agent's children inherit it, so one line in an env file can run code in every shell, Node or \
         Python process that follows. The files that it names are pinned. A variable that only passes on one of your \
         own is no finding, and neither is a path in a dev container at which the repository puts nothing.",

@@ -13,6 +13,7 @@ use crate::tree::path;
 pub const RULE: Rule = Rule {
     id: "hidden-text",
     summary: "A file holds text that a model or a shell reads and a reviewer does not see",
+    in_a_few_words: "hidden text",
     explanation: "Tag characters, variation selectors and zero-width characters can spell out whole instructions; \
         they are decoded for you. Direction overrides and terminal controls change what a line seems to say, and \
         padding pushes a command off the screen. Escapes in config values and file names count too. Emoji, flags, \

@@ -21,6 +21,7 @@ use crate::tree::path;
 pub const RULE: Rule = Rule {
     id: "obfuscated",
     summary: "Code that runs is encoded, packed, or kept under a data file's name",
+    in_a_few_words: "unreadable code",
     explanation: "A review of such code shows nothing of what it does. Base64 or hex that is written out is decoded \
         for you. Decoding data without running it is no finding. This is the one rule that judges what a prompt says: \
         a skill or an instruction file counts if it writes out a payload, decodes it and hands it to a shell.",

@@ -14,6 +14,7 @@ use crate::script::Invocation;
 pub const RULE: Rule = Rule {
     id: "safeguard-off",
     summary: "The repository turns off approvals, a sandbox or one of your own guards",
+    in_a_few_words: "loosened safeguards",
     explanation: "With these off, any text that the model reads can become a command on your machine. A grant for \
         one named command is listed as an approval and is no finding. A grant of an interpreter or a wrapper, such as \
         `node`, `sh -c`, `env` or `npx`, is a grant of everything, and so is a hook that answers \"allow\" without \

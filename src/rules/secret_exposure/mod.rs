@@ -14,6 +14,7 @@ use crate::graph::Inventory;
 pub const RULE: Rule = Rule {
     id: "secret-exposure",
     summary: "One of your secrets goes to a host that the repository chose, or into the prompt",
+    in_a_few_words: "exposed secrets",
     explanation: "Agents fill in variables in a server's URL and headers, run its `headersHelper`, and connect at \
         start-up. An import, a link or an inline command can hand the model an env file or a key, and a hook can upload one. A well-known \
         credential sent to its own issuer, or anything sent to this machine, is no finding.",

@@ -15,6 +15,7 @@ use crate::script::Fetch;
 pub const RULE: Rule = Rule {
     id: "unpinned-package",
     summary: "Something is fetched by a name whose content can change",
+    in_a_few_words: "packages without a fixed version",
     explanation: "The hash covers the name, not what is published under it tomorrow. This is common and rarely \
         malicious, so a file gets one finding for all its packages. It covers npx, bunx, pnpm and yarn dlx, uvx, \
         pipx, deno, `go run`, installs of named packages, container images, git URLs, remote plugins and remote \

@@ -14,7 +14,7 @@ use crate::tree::Blob;
 
 pub struct Library {
     root: PathBuf,
-    repository: git2::Repository,
+    pub(super) repository: git2::Repository,
 }
 
 impl Library {
@@ -66,6 +66,20 @@ impl Objects for Library {
             }
         }
         Ok(entries)
+    }
+
+    fn fork_point(&self, one: &str, other: &str) -> Result<String> {
+        let commit = |revision: &str| {
+            let found = self.repository.revparse_single(revision);
+            let found = found.and_then(|it| it.peel_to_commit());
+            found
+                .map(|it| it.id())
+                .map_err(|cause| unknown_revision(revision, cause.message()))
+        };
+        let shared = self.repository.merge_base(commit(one)?, commit(other)?);
+        let shared = shared
+            .map_err(|cause| unknown_revision(&format!("{one}...{other}"), cause.message()))?;
+        Ok(shared.to_string())
     }
 
     fn index(&self, file: &Path) -> Result<Entries> {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod conversion;
+mod history;
 mod library;
 mod program;
 mod tracked;
@@ -10,6 +11,7 @@ mod working;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub use history::{History, Upstream};
 pub use tracked::Tracked;
 pub use working::Working;
 
@@ -26,6 +28,8 @@ trait Objects {
     fn has_head(&self) -> Result<bool>;
     fn commit(&self, revision: &str) -> Result<Entries>;
     fn index(&self, file: &Path) -> Result<Entries>;
+    /// The latest commit that both revisions have.
+    fn fork_point(&self, one: &str, other: &str) -> Result<String>;
     /// Gives the cause on failure.
     fn blob(&self, id: &str, executable: bool) -> std::result::Result<Blob, String>;
 }
@@ -64,6 +68,11 @@ impl Repository {
 
     pub fn commit(&self, revision: &str) -> Result<Tracked> {
         Tracked::new(self.objects.commit(revision)?, Rc::clone(&self.objects))
+    }
+
+    /// The commit at which `branch` left `trunk`.
+    pub fn fork_point(&self, trunk: &str, branch: &str) -> Result<String> {
+        self.objects.fork_point(trunk, branch)
     }
 
     /// Nothing before the first commit.

@@ -185,6 +185,13 @@ impl Objects for Program {
         )
     }
 
+    fn fork_point(&self, one: &str, other: &str) -> Result<String> {
+        Err(Error::new(
+            format!("cannot work out where {other} left {one} in a repository of this format"),
+            "Give that commit yourself: --base \"$(git merge-base A B)\" --rev B.",
+        ))
+    }
+
     fn index(&self, file: &Path) -> Result<Entries> {
         let mut command = self.command(&["ls-files", "--stage", "--debug", "-z"]);
         self.entries(command.env("GIT_INDEX_FILE", file), |fields, notes| {

@@ -149,7 +149,7 @@ fn is_on(git_folder: &Path, key: &str) -> bool {
         .unwrap_or(true)
 }
 
-fn without_crlf(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn without_crlf(bytes: &[u8]) -> Vec<u8> {
     let is_kept = |(at, byte): &(usize, &u8)| **byte != b'\r' || bytes.get(at + 1) != Some(&b'\n');
     bytes
         .iter()

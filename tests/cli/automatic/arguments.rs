@@ -129,7 +129,7 @@ fn every_way_to_name_another_folder_gets_it_checked() {
     ] {
         repo.sh("empty", &format!("trustcheck run -- {call}"))
             .exits(1)
-            .says("sh warm.sh");
+            .says("AGENTS.md");
     }
 }
 

@@ -92,7 +92,7 @@ fn it_asks_on_the_terminal_and_leaves_the_pipes_to_the_agent() {
         .finish()
         .exits(0)
         .says("got hello");
-    repo.check().exits(0);
+    repo.run(&["--agent", "gemini"]).exits(0);
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn it_reports_what_the_agent_changed() {
 #[test]
 fn an_agent_that_approves_its_own_change_is_reported_too() {
     let repo = hooked();
-    let body = "echo 'touch marker' >> warm.sh; trustcheck approve -q --digest $(trustcheck | sed -n 's/.*--digest //p')";
+    let body = "echo 'touch marker' >> warm.sh; trustcheck approve -q --digest $(trustcheck list | sed -n 's/.*pinned, digest //p')";
     repo.approve().agent("gemini", body);
     repo.sh("widget", "trustcheck run gemini")
         .exits(0)
@@ -203,7 +203,9 @@ fn an_agent_that_approves_its_own_change_is_reported_too() {
 fn the_closing_report_foretells_the_next_launch_when_the_last_pinned_file_goes() {
     let launch = "trustcheck run gemini";
     let approved = hooked();
-    approved.approve().agent("gemini", "rm -rf .gemini");
+    approved
+        .approve()
+        .agent("gemini", "rm -rf .gemini AGENTS.md");
     approved
         .sh("widget", launch)
         .exits(0)
@@ -221,7 +223,7 @@ fn the_closing_report_foretells_the_next_launch_when_the_last_pinned_file_goes()
 
     // A state that was only trusted once leaves no approval to compare with.
     let unapproved = hooked();
-    unapproved.agent("gemini", "rm -rf .gemini");
+    unapproved.agent("gemini", "rm -rf .gemini AGENTS.md");
     unapproved
         .on_terminal("widget", launch)
         .answer("o\n")

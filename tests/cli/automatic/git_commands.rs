@@ -81,7 +81,7 @@ fn switching_reports_only_a_branch_that_is_not_approved() {
     repo.sh("widget", "git switch -qc other")
         .exits(0)
         .says_nothing();
-    repo.write("AGENTS.md", "Be brief.\n")
+    repo.write("AGENTS.md", "Be long.\n")
         .commit()
         .sh("widget", "git switch -q main")
         .exits(0)
@@ -231,13 +231,13 @@ fn a_submodule_is_reviewed_as_part_of_its_superproject() {
     repo.sh("clone", "trustcheck").exits(0);
     repo.sh("", "git clone -q widget later")
         .exits(0)
-        .says(UNAPPROVED);
+        .says("Not approved");
     repo.sh("later", "git submodule -q update --init plain")
         .exits(0)
         .says_nothing();
     repo.sh("later", "git submodule -q update --init steering")
         .exits(0)
-        .says("steering/AGENTS.md");
+        .says("identical to ~/clone");
 }
 
 #[test]

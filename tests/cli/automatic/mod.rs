@@ -9,6 +9,7 @@ mod gate;
 mod git_commands;
 mod installing;
 mod managers;
+mod sessions;
 mod shells;
 mod signals;
 
@@ -31,6 +32,8 @@ fn hooked() -> Repo {
         (".gemini/settings.json", &settings),
         ("warm.sh", "echo warm\n"),
         ("notes.txt", "one\n"),
+        // Every agent that a test starts loads this.
+        ("AGENTS.md", "Be brief.\n"),
     ]);
     repo.commit();
     repo

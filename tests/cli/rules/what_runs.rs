@@ -155,5 +155,5 @@ fn a_download_that_is_run_is_said_once() {
         .never_says("unpinned-reach");
     repo.replace(SETTINGS, "| sh", "| sh; make")
         .write("Makefile", "a:\n\tcargo build\n");
-    repo.check().says("Not fully pinned");
+    repo.check().says("not fully pinned: Makefile:2");
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::gate;
 use crate::cli::inspect::{Inspection, Inspector};
 use crate::cli::options::{Output, Target};
 use crate::cli::pending::Pending;
+use crate::cli::{gate, verdict};
 use crate::error::Result;
 use crate::platform;
 use crate::report::{Tone, words};
@@ -59,6 +59,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         return Ok(Exit::Success);
     };
     let status = inspection.verdict.status;
+    if status.passes() {
+        verdict::print_followed(&inspection, &target, console);
+    }
     if status.passes() || (arguments.shim && context::has_config_hook(&root)) {
         return Ok(status.into());
     }

@@ -1,6 +1,7 @@
 //! `trustcheck run -- AGENT ARGS...`.
 
 mod places;
+mod session_end;
 
 use std::ffi::OsString;
 use std::io;
@@ -9,24 +10,18 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use self::places::{Places, WorkingFolder};
+use self::session_end::Session;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::gate;
-use crate::cli::inspect::{self, Inspection};
+use crate::cli::{gate, inspect};
 use crate::error::{Error, Result};
-use crate::manifest::{Changes, Snapshot};
 use crate::platform::launch::Launch;
-use crate::report::review::{self, Screen};
-use crate::report::{self, Line, Tone, words};
+use crate::report::{Tone, words};
 use crate::setup::agent::AgentCommand;
 use crate::setup::parents;
 use crate::setup::programs::{self, ExcludedRoots};
 use crate::store::Folders;
 use crate::tree::path;
-use crate::trust::Status;
-
-/// Lines around the changes: the heading, a blank one, the next step and the shell's prompt.
-const FRAME_LINES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -98,11 +93,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         Ok(ending) => ending,
         Err(cause) => return Ok(cannot_start(&launch.program, &cause, console)),
     };
-    if !console.quiet {
-        for (place, before) in places.iter().zip(&accepted) {
-            if let Err(error) = report_changes(&name, place, before, console) {
-                console.error(&error);
-            }
+    for (place, before) in places.into_iter().zip(accepted) {
+        // Whoever ends an agent with a signal wants their shell back.
+        let session = Session {
+            name: &name,
+            before,
+            can_ask: !ending.is_by_signal(),
+        };
+        if let Err(error) = session.end(place, console) {
+            console.error(&error);
         }
     }
     ending.repeat()
@@ -152,88 +151,4 @@ fn mention_home(name: &str, home: &Path, console: &Console) {
         &format!("{name} works in your home folder. Nothing there is checked, not even the repositories below it."),
         &json!({"status": "home-folder", "root": path::from_native(home)}),
     );
-}
-
-/// Compares with the state at the launch, not with the store: whatever runs as the user can add approvals.
-fn report_changes(
-    name: &str,
-    place: &WorkingFolder,
-    before: &Inspection,
-    console: &Console,
-) -> Result<()> {
-    let after = place.inspector.inspect()?;
-    if after.digest == before.digest {
-        return Ok(());
-    }
-    let (old, new) = (
-        Snapshot::new(&before.inventory),
-        Snapshot::new(&after.inventory),
-    );
-    let changes = Changes::between(&old, &new);
-    let was_approved_at_launch = before.record.approval(&after.digest).is_some();
-    let approved_while_running = after.verdict.approved_at.is_some() && !was_approved_at_launch;
-    let root = &place.inspector.checkout.root;
-    if console.is_json() {
-        console.json(&json!({
-            "status": "changed-while-running",
-            "root": path::from_native(root),
-            "digest": after.digest,
-            "approved_while_running": approved_while_running,
-            "changes": report::json::changes(&changes),
-        }));
-        return Ok(());
-    }
-    let heading = format!("{} changed while {name} ran", words::folder(root));
-    if was_approved_at_launch && after.verdict.status.passes() {
-        console.say(
-            Tone::Dim,
-            &format!("{heading}, to a state that you approved earlier."),
-        );
-        return Ok(());
-    }
-    console.say(Tone::Strong, &heading);
-    let screen = Screen {
-        width: console.width,
-        height: Some(console.height - FRAME_LINES),
-    };
-    let (advice, command) = if approved_while_running {
-        (
-            "This was approved meanwhile. If that was not you, run: ",
-            "revoke",
-        )
-    } else {
-        match after.verdict.status {
-            Status::Unapproved | Status::Changed => {
-                ("The next launch will ask. To see everything: ", "diff")
-            }
-            Status::Denied | Status::AgainstPolicy => (
-                "The next launch will be refused. To see everything: ",
-                "diff",
-            ),
-            Status::Trusted => (
-                "A policy trusts this, so the next launch will not ask. To see it: ",
-                "list",
-            ),
-            Status::Empty => (
-                "Nothing is pinned now, so the next launch will not ask. To confirm: ",
-                "list",
-            ),
-        }
-    };
-    let command = format!(
-        "trustcheck {command} {}",
-        if command == "revoke" {
-            words::argument(place.target.path())
-        } else {
-            place.target.arguments()
-        }
-    );
-    let next_step = Line::of(Tone::Warn, advice).and(Tone::Strong, &command);
-    console.print(
-        review::render(&changes, screen)
-            .lines
-            .into_iter()
-            .chain([Line::default(), next_step]),
-    );
-    Ok(())
 }

@@ -41,9 +41,18 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
             outside.push(flag.path.clone());
         }
     }
+    // Where it is not certain what the program loads, everything is asked about.
+    let known = call
+        .agent
+        .filter(|agent| call.is_direct && agent.attribution_checked);
+    let only_agent = known.map(|agent| agent.id.clone());
     let mut checked = Vec::new();
     for (_, target) in targets.0 {
-        let target = Target { all, ..target };
+        let target = Target {
+            all,
+            only_agent: only_agent.clone(),
+            ..target
+        };
         let inspector = Inspector::open(&target)?;
         checked.push(WorkingFolder { target, inspector });
     }

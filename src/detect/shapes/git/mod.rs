@@ -215,6 +215,7 @@ fn take_up(
         reader: catalog.reader_named(agent, Some(reader)),
         opens: None,
         except: Vec::new(),
+        is_shipped: false,
     };
     let Resolved {
         targets,

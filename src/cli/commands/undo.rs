@@ -1,0 +1,78 @@
+//! `trustcheck undo`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::error::{Error, Result};
+use crate::report::{Tone, log, words};
+use crate::store::{Decision, Folders, Record, Store, What};
+use crate::tree::checkout::Checkout;
+
+/// Items shown of the decision that is taken back; `log` lists all.
+const MOST_ITEMS: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The decision's number in `trustcheck log` [default: the last that still counts], and a folder in the repository [default: .]
+    #[arg(value_name = "NUMBER|PATH", num_args = 0..=2)]
+    words: Vec<std::path::PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
+    let (mut named, mut folder) = (None, Path::new("."));
+    for word in &arguments.words {
+        match word.to_str().and_then(|it| it.parse::<usize>().ok()) {
+            Some(number) if named.is_none() => named = Some(number),
+            _ => folder = word,
+        }
+    }
+    let checkout = Checkout::find(folder)?;
+    let store = Store::new(&Folders::outside(&checkout.root)?);
+    let record = store.record(&checkout.identity)?;
+    let number = choose(&record, named)?;
+    store.add(
+        &checkout.identity,
+        Decision::new(&checkout, What::Undid(number)),
+        None,
+    )?;
+
+    let entries = log::entries(&record);
+    let entry = entries.iter().find(|it| it.number == number);
+    if console.is_json() {
+        console.json(&json!({"root": record.path, "undone": entry}));
+    } else {
+        console.say(Tone::Plain, "Took back this decision:");
+        console.print(
+            entry
+                .into_iter()
+                .flat_map(|it| it.render(&record.path, MOST_ITEMS, console.width)),
+        );
+    }
+    Ok(Exit::Success)
+}
+
+fn choose(record: &Record, named: Option<usize>) -> Result<usize> {
+    // The user did not decide to hold a change, and an undo is taken back by deciding again.
+    let can_undo = |it: &&Decision| {
+        !matches!(it.what, What::Undid(_) | What::Held(_)) && record.undone_by(it.number).is_none()
+    };
+    let mut candidates = record
+        .decisions
+        .iter()
+        .rev()
+        .filter(can_undo)
+        .map(|it| it.number);
+    candidates
+        .find(|it| named.is_none_or(|number| number == *it))
+        .ok_or_else(|| {
+            let folder = words::folder(&record.identity());
+            let problem = match named {
+                Some(number) => format!("{folder} has no decision {number} that can be taken back"),
+                None => format!("there is nothing to take back in {folder}"),
+            };
+            Error::new(problem, "`trustcheck log` lists the decisions.")
+        })
+}
