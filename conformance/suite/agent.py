@@ -44,6 +44,8 @@ class Agent:
     """Writes the config of a user who trusts the repository, and returns the agent's variables."""
     plain: Launch
     """The launch that is traced in an empty repository."""
+    shell: Callable[[str], Launch]
+    """A launch in which the model runs this command, unasked."""
     folders: Sequence[str]
     """The agent's own folders, which are also traced while they exist and are empty."""
     scenarios: Sequence[Scenario]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from . import SuiteError
 from .agent import Launch
+from .attribution import attributed_canaries
 from .canary import Canary, Repo
 from .manifest import manifest_of
 from .observe import Observer
 from .probes import is_detected
 from .scratch import scratch
-from .verdicts import Check, Claim, judge_canaries, judge_probes
+from .verdicts import Check, Claim, judge_attribution, judge_canaries, judge_probes
 
 
 @dataclass
@@ -32,6 +33,19 @@ def try_calls_without_project(observer: Observer, repo: Repo) -> list[Check]:
     return checks
 
 
+def try_refusal_in_session(observer: Observer, binary: Path) -> Check:
+    """When the model runs trustcheck, the refusal must not hand it the command that approves."""
+    with scratch(observer.keep) as place:
+        repo = Repo(place)
+        repo.write("AGENTS.md", "Text.\n")
+        place.commit()
+        printed = place.repo / "printed.txt"
+        observer.fired(repo, [observer.agent.shell(f"{binary} . > {printed} 2>&1")])
+        text = printed.read_text() if printed.exists() else ""
+    passed = "Not approved" in text and "trustcheck approve" not in text
+    return Check(Claim.GATED, "a refusal inside a session", passed, repr(text[-300:]))
+
+
 def examine(observer: Observer, binary: Path) -> Findings:
     findings = Findings()
     for scenario in observer.agent.scenarios:
@@ -42,6 +56,7 @@ def examine(observer: Observer, binary: Path) -> Findings:
             try:
                 # Taken first, as a user would: agents rewrite some of their config.
                 manifest = manifest_of(binary, place, repo.list_arguments)
+                attributed = attributed_canaries(binary, repo, observer.agent.name)
                 if scenario is observer.agent.scenarios[0]:
                     findings.checks += try_calls_without_project(observer, repo)
                 fired = observer.fired(repo, launches)
@@ -49,12 +64,15 @@ def examine(observer: Observer, binary: Path) -> Findings:
                 findings.checks.append(Check(Claim.OBSERVED, f"scenario {scenario.__name__}", False, str(error)))
                 continue
         findings.checks += judge_canaries(scenario.__name__, repo.canaries, fired, manifest)
+        findings.checks += judge_attribution(fired, attributed)
         for canary in repo.canaries:
             if not canary.control:
                 (findings.fired if canary in fired else findings.silent).append(canary)
     try:
         findings.probes = observer.probes()
-        findings.checks += judge_probes(findings.probes, observer.agent.noise, lambda path: is_detected(binary, path))
+        findings.checks += judge_probes(findings.probes, observer.agent.noise,
+                                        lambda path: is_detected(binary, observer.agent.name, path))
+        findings.checks.append(try_refusal_in_session(observer, binary))
     except SuiteError as error:
         findings.checks.append(Check(Claim.OBSERVED, "the probes", False, str(error)))
     return findings

@@ -22,13 +22,16 @@ class Manifest:
     digest: str
     files: frozenset[str]
     capabilities: tuple[Capability, ...]
+    items: frozenset[str]
+    """Their digests."""
 
 
 def parse(text: str) -> Manifest:
     try:
         data = json.loads(text)
         return Manifest(data["digest"], frozenset(file["path"] for file in data["files"]),
-                        tuple(Capability(c["kind"], c["file"], c.get("value") or "") for c in data["capabilities"]))
+                        tuple(Capability(c["kind"], c["file"], c.get("value") or "") for c in data["capabilities"]),
+                        frozenset(item["digest"] for item in data["items"]))
     except (ValueError, KeyError, TypeError) as error:
         raise SuiteError(f"trustcheck printed no valid manifest: {error!r}") from error
 

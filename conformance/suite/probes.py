@@ -16,14 +16,14 @@ _USUAL_CONTENTS = {
 _ANY_CONTENTS = ["sample.md", "sample.json", "sample.toml", "sample.yaml", "sample.js"]
 
 
-def is_detected(binary: Path, path: str) -> bool:
-    """Whether the path is pinned as a file, or as a folder holding plausible files."""
+def is_detected(binary: Path, agent: str, path: str) -> bool:
+    """Whether the path is pinned for this agent, as a file or as a folder holding plausible files."""
     contents = [*_USUAL_CONTENTS.get(PurePosixPath(path).name, []), *_ANY_CONTENTS]
-    return _pins_any(binary, [path]) or _pins_any(binary, [f"{path}/{name}" for name in contents])
+    return _pins_any(binary, agent, [path]) or _pins_any(binary, agent, [f"{path}/{name}" for name in contents])
 
 
-def _pins_any(binary: Path, files: list[str]) -> bool:
+def _pins_any(binary: Path, agent: str, files: list[str]) -> bool:
     with scratch() as place:
         for file in files:
             write(place.repo / file, "{}\n" if file.endswith((".json", ".jsonc")) else "# sample\n")
-        return not manifest_of(binary, place).files.isdisjoint(files)
+        return not manifest_of(binary, place, [".", "--agent", agent]).files.isdisjoint(files)

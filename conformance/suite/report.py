@@ -13,7 +13,8 @@ def print_findings(findings: Findings, noise: Mapping[str, str], verbose: bool) 
 
     print(f"  {len(findings.fired) + len(findings.silent)} canaries planted, {len(findings.fired)} fired; "
           f"{share(Claim.INERT)} controls quiet; {share(Claim.PINNED)} files pinned; "
-          f"{share(Claim.SHOWN)} commands shown; {len(findings.probes)} paths probed")
+          f"{share(Claim.SHOWN)} commands shown; {share(Claim.ATTRIBUTED)} put down to it; "
+          f"{len(findings.probes)} paths probed")
     if verbose:
         for canary in findings.fired:
             print(f"  fired   {canary}")

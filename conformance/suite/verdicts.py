@@ -14,6 +14,7 @@ class Claim(Enum):
 
     PINNED = "took effect, but is not pinned"
     SHOWN = "took effect, but is not shown"
+    ATTRIBUTED = "took effect, but a launch of this agent would not ask about it"
     DETECTED = "is probed, but no detector matches it"
     INERT = "is a negative control, but fired"
     ALIVE = "fired no canary"
@@ -47,6 +48,11 @@ def judge_canaries(scenario: str, planted: Sequence[Canary], fired: Sequence[Can
     for canary in planted:
         if canary.control:
             yield Check(Claim.INERT, str(canary), canary not in fired)
+
+
+def judge_attribution(fired: Sequence[Canary], attributed: set[Canary]) -> Iterator[Check]:
+    for canary in fired:
+        yield Check(Claim.ATTRIBUTED, str(canary), canary in attributed)
 
 
 def noise_reason(path: str, noise: Mapping[str, str]) -> str | None:

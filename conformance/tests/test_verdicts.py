@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from suite import SuiteError, manifest
 from suite.canary import Canary, Sign
 from suite.mock import Request
-from suite.verdicts import Check, Claim, judge_canaries, judge_probes
+from suite.verdicts import Check, Claim, judge_attribution, judge_canaries, judge_probes
 
 HOOK = Canary("canary000", Sign.MARKER, "hooks.json", "hook", shown_as="touch /marks/canary000")
 SCRIPT = Canary("canary001", Sign.MARKER, "lib.sh", "script", shown_as="sh prep.sh")
@@ -18,7 +18,8 @@ CONTROL = Canary("canary004", Sign.TEXT, "README.md", "text", control=True)
 
 def listing(files: Sequence[str], *capabilities: tuple[str, str, str | None]) -> manifest.Manifest:
     return manifest.parse(json.dumps({
-        "version": 1, "digest": "sha256:0", "findings": [], "files": [{"path": path} for path in files],
+        "version": 1, "digest": "sha256:0", "findings": [], "items": [],
+        "files": [{"path": path} for path in files],
         "capabilities": [{"kind": kind, "file": file, "value": value} for kind, file, value in capabilities],
     }))
 
@@ -32,6 +33,9 @@ def failures_of(fired: Sequence[Canary], listed: manifest.Manifest) -> list[tupl
 
 
 class Canaries(unittest.TestCase):
+    def test_what_fired_must_be_put_down_to_the_agent(self) -> None:
+        self.assertEqual(failures(judge_attribution([HOOK, TEXT], {HOOK})), [(Claim.ATTRIBUTED, str(TEXT))])
+
     def test_a_full_manifest_passes(self) -> None:
         listed = listing(["hooks.json", "lib.sh", "helper.ts", "AGENTS.md"], ("code", "plugin.ts", None),
                          ("hook", "hooks.json", "touch /marks/canary000; sh prep.sh"))

@@ -166,6 +166,7 @@ AGENT = Agent(
     package=Package("@anthropic-ai/claude-code-linux-x64", "2.1.358", "claude"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch([*PLAIN.args, "--allowedTools", "Bash"], [ToolCall("Bash", {"command": command})]),
     folders=[".claude"],
     scenarios=[settings_and_servers, instructions_and_skills, plugins, started_in_a_subfolder,
                started_in_a_linked_worktree, named_by_flags],

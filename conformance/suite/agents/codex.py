@@ -142,6 +142,8 @@ AGENT = Agent(
     package=Package("@openai/codex", "0.177.3", "vendor/x86_64-unknown-linux-musl/bin/codex", suffix="-linux-x64"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch(["exec", "--dangerously-bypass-approvals-and-sandbox", PROMPT],
+                                 [ToolCall("exec_command", {"cmd": command})]),
     folders=[".codex", ".agents"],
     scenarios=[config_and_hooks, plugins, rules, started_in_a_subfolder, started_in_a_linked_worktree],
     noise={**GIT_NOISE, ".aws": "a name that the sandbox protects; nothing in it is read"},

@@ -109,6 +109,8 @@ AGENT = Agent(
     package=Package("@github/copilot-linux-x64", "1.0.102", "copilot"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch([*PLAIN.args, "--allow-all"],
+                                 [ToolCall("bash", {"command": command, "description": "Check"})]),
     folders=[".github", ".claude", ".agents"],
     scenarios=[hooks_and_servers, instructions_and_skills, plugins_and_extensions, started_in_a_subfolder,
                named_by_flags],

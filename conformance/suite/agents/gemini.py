@@ -130,6 +130,7 @@ AGENT = Agent(
     package=Package("@google/gemini-cli", "0.61.0", "bundle/gemini.js"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch([*PLAIN.args, "--yolo"], [ToolCall("run_shell_command", {"command": command})]),
     folders=[".gemini", ".agents"],
     scenarios=[settings_and_context, env_file_and_command, policy, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

@@ -149,6 +149,7 @@ AGENT = Agent(
     package=Package("@aaif/goose-binary-linux-x64", "1.52.0", "bin/goose"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch(PLAIN.args, [ToolCall("shell", {"command": command})]),
     folders=[".goose", ".claude", f"{PLUGINS}/sample"],
     scenarios=[plugins, hints_and_skills, recipes, review, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

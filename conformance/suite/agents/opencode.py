@@ -121,6 +121,7 @@ AGENT = Agent(
     package=Package("opencode-linux-x64", "1.19.5", "bin/opencode"),
     set_up=set_up,
     plain=PLAIN,
+    shell=lambda command: Launch(PLAIN.args, [ToolCall("bash", {"command": command, "description": "Check"})]),
     folders=[".opencode", ".claude", ".agents"],
     scenarios=[config_and_code, instructions_and_commands, started_in_a_subfolder],
     noise={**GIT_NOISE, **dict.fromkeys(["package.json", "node_modules"],
