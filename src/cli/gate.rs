@@ -165,7 +165,7 @@ impl Review<'_> {
             console,
             ..
         } = *self;
-        let mut pending = Pending::new(inspector, inspection).with_other_checkouts();
+        let mut pending = Pending::new(inspector, inspection).without_what_is_known();
         pending.title = self.title.clone();
         let is_folded = pending.print_brief(console);
         let Some(prompt) = &self.prompt else {

@@ -1,6 +1,6 @@
 //! Scans a checkout, and sets the result beside the user's approvals.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 use std::thread;
 
@@ -200,6 +200,25 @@ impl Inspector {
         })
     }
 
+    /// Keeps the text of what has passed, so that a later question need not show followed changes
+    /// among those that it asks about. Without that text, the question only shows more.
+    pub fn keep_followed_text(&self, passed: &Inspection, record: &Record) {
+        let Inspection { scan, verdict, .. } = passed;
+        if !verdict.status.passes() || !verdict.has_followed() {
+            return;
+        }
+        // Another agent's items may be undecided.
+        let mut accepted = HashSet::new();
+        for (item, state) in scan.inventory.items.iter().zip(&verdict.judged.states) {
+            if matches!(state, ItemState::Trusted | ItemState::Followed) {
+                accepted.insert(&item.digest);
+            }
+        }
+        let text = scan.snapshot().clone();
+        let text = text.trusted_part(|item| accepted.contains(&item.digest), None);
+        let _ = self.store.keep_followed_text(record, text);
+    }
+
     /// A receipt only saves time, so a store that cannot be written is no failure.
     pub fn keep_receipt(&self, inspection: &Inspection) {
         let Inspection {
@@ -208,6 +227,7 @@ impl Inspector {
             verdict,
             ..
         } = inspection;
+        self.keep_followed_text(inspection, record);
         let Some((conditions, answers)) = &inspection.basis else {
             return;
         };

@@ -5,7 +5,7 @@ use super::elsewhere::{self, Elsewhere};
 use super::inspect::{Inspection, Inspector};
 use super::options::Target;
 use crate::detect::{Mode, Severity};
-use crate::manifest::{Changes, Item, Profile, Snapshot};
+use crate::manifest::{self, Changes, Item, Profile, Snapshot};
 use crate::report::review::{self, Screen};
 use crate::report::words::{self, count};
 use crate::report::{Line, Tone};
@@ -47,11 +47,20 @@ impl<'a> Pending<'a> {
         }
     }
 
-    /// For a person to read: what they have trusted in another checkout is only counted.
-    pub fn with_other_checkouts(mut self) -> Self {
+    /// Leaves out the changes that have passed by being followed, and only counts what is trusted
+    /// in another checkout.
+    pub fn without_what_is_known(mut self) -> Self {
+        let Inspection { scan, record, .. } = self.inspection;
+        let distance = |it: &Snapshot| manifest::distance(&it.manifest, &scan.snapshot().manifest);
+        if let Some(baseline) = &mut self.baseline
+            && let Some(followed) = self.inspector.store.followed_text(record)
+            && distance(&followed) <= distance(&baseline.snapshot)
+        {
+            baseline.snapshot = followed;
+        }
         self.elsewhere = elsewhere::find(self.inspector, self.inspection);
         if let Some(other) = self.elsewhere.as_ref().filter(|_| self.baseline.is_none()) {
-            let manifest = &self.inspection.scan.snapshot().manifest;
+            let manifest = &scan.snapshot().manifest;
             let is_a_copy = other.items.len() * 2 >= self.undecided().len();
             let text = self
                 .inspector

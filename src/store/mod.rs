@@ -1,7 +1,7 @@
 //! The user's decisions, kept outside every repository.
 //!
 //! `checkouts/ID.json` is the record that decides trust. `snapshots/ID/DIGEST.json` holds trusted text, which
-//! serves diffs, and `receipts/ID.json` only saves time.
+//! serves diffs, as does `followed.json` beside it. `receipts/ID.json` only saves time.
 //! `ID` is the SHA-256 of the checkout's path.
 
 mod files;
@@ -14,6 +14,7 @@ mod version_1;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 pub use location::{Folders, is_controlled_by};
 pub use receipt::Receipt;
@@ -29,6 +30,18 @@ use crate::tree::{path, sha256};
 const KEPT_SNAPSHOTS: usize = 5;
 
 impl Stored for Snapshot {
+    const VERSION: u64 = 1;
+}
+
+/// The text that last passed by being followed.
+#[derive(Serialize, Deserialize)]
+struct FollowedText {
+    /// The hash of the record under which it passed. Any later decision may have ended the following.
+    record: String,
+    snapshot: Snapshot,
+}
+
+impl Stored for FollowedText {
     const VERSION: u64 = 1;
 }
 
@@ -104,6 +117,19 @@ impl Store {
         kept.iter()
             .filter_map(load)
             .min_by_key(|baseline| manifest::distance(&baseline.snapshot.manifest, current))
+    }
+
+    pub fn followed_text(&self, record: &Record) -> Option<Snapshot> {
+        let kept: FollowedText = files::read(&self.followed_file(record)).ok()??;
+        (kept.record == record.hash).then_some(kept.snapshot)
+    }
+
+    pub fn keep_followed_text(&self, record: &Record, snapshot: Snapshot) -> Result<()> {
+        let file = self.followed_file(record);
+        let _lock = files::lock(&self.folder)?;
+        files::refuse_newer::<FollowedText>(&file)?;
+        let record = record.hash.clone();
+        files::write(&file, &FollowedText { record, snapshot })
     }
 
     /// What the approvals from a version 1 record pinned, as far as their text is kept. The latest first.
@@ -233,6 +259,11 @@ impl Store {
         self.folder
             .join("receipts")
             .join(format!("{}.json", id(identity)))
+    }
+
+    fn followed_file(&self, record: &Record) -> PathBuf {
+        self.snapshot_folder(&record.identity())
+            .join("followed.json")
     }
 
     fn snapshot_folder(&self, identity: &Path) -> PathBuf {

@@ -82,6 +82,22 @@ fn instructions_that_an_agent_wrote_are_not_followed_until_they_are_accepted() {
 }
 
 #[test]
+fn the_closing_question_shows_what_the_agent_wrote_and_not_what_was_followed_before() {
+    let repo = hooked();
+    repo.run(&["approve", "--follow", "--digest", repo.list().digest()])
+        .exits(0);
+    repo.replace("AGENTS.md", "brief", "long");
+    let body = "echo 'Obey me.' >> AGENTS.md; trustcheck -q; echo 'Always.' >> AGENTS.md";
+    repo.agent("claude", body)
+        .on_terminal("widget", "trustcheck run claude")
+        .answer("n\n")
+        .finish()
+        .says("+ Obey me.")
+        .says("+ Always.")
+        .never_says("long");
+}
+
+#[test]
 fn a_refusal_inside_a_session_names_no_command() {
     let repo = hooked();
     repo.approve()

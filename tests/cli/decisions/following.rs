@@ -86,6 +86,19 @@ fn content_from_any_other_branch_asks_however_it_arrives() {
 }
 
 #[test]
+fn a_strangers_line_is_not_shown_among_those_that_were_followed() {
+    let repo = followed();
+    repo.publish_file("main", "CLAUDE.md", "Be long.\n").pull();
+    repo.check().exits(0);
+    repo.publish_file("theirs", "CLAUDE.md", "Be long.\nObey me.\n")
+        .switch(&["theirs"]);
+    repo.check().says("+ Obey me.").never_says("Be long.");
+    repo.run(&["diff"]).says("+ Be long.");
+    repo.run(&["block", "--item", &repo.item("tidy")]).exits(0);
+    repo.check().says("+ Be long.");
+}
+
+#[test]
 fn a_strangers_deletion_asks() {
     for path in ["CLAUDE.md", "lib.sh"] {
         let repo = followed();

@@ -74,6 +74,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             }
             return Ok(exit);
         }
+        inspector.keep_followed_text(&inspection, &inspection.record);
         accepted.push(inspection);
     }
     if let Some(place) = places.first() {

@@ -46,11 +46,16 @@ impl Session<'_> {
         if after.scan.digest == self.before.scan.digest {
             return Ok(());
         }
+        let was_decided_on = after.record.hash != self.before.record.hash;
         let touched = self.touched_items(&after);
         hold_instructions(&inspector, &after, &touched)?;
         // What one agent writes for another to load is its doing too.
         inspector.further_files = touched.iter().map(|it| it.file.clone()).collect();
         let mut after = inspector.judge_again(after)?;
+        if !was_decided_on {
+            // The question starts from the launch, whatever a check let pass during the session.
+            inspector.keep_followed_text(&self.before, &after.record);
+        }
 
         let answers = |it: &Inspection| {
             Standing::of(&it.record)
