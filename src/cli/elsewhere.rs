@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 
 use super::inspect::{Inspection, Inspector};
-use crate::store::{Record, Standing};
+use crate::manifest::{Loss, Profile, RoutineKind};
+use crate::store::{Record, Standing, What, short_digest};
 use crate::trust::{self, ItemState};
 
 pub struct Elsewhere {
@@ -16,6 +17,16 @@ pub struct Elsewhere {
     pub is_identical: bool,
     /// The undecided items that are trusted in any other checkout, by their places in the manifest.
     pub items: HashSet<usize>,
+    /// The undecided items that are blocked in that checkout.
+    pub blocked: Vec<Profile>,
+    /// If this is a copy of that checkout, what may be a guard there and is missing here.
+    pub missing: Vec<Profile>,
+}
+
+impl Elsewhere {
+    pub fn is_the_same_project(&self, undecided: usize) -> bool {
+        self.items.len() * 2 >= undecided
+    }
 }
 
 pub fn find(inspector: &Inspector, inspection: &Inspection) -> Option<Elsewhere> {
@@ -49,9 +60,54 @@ pub fn find(inspector: &Inspector, inspection: &Inspection) -> Option<Elsewhere>
         }
         items.extend(trusted);
     }
-    best.map(|((is_identical, _), record)| Elsewhere {
+    let ((is_identical, _), record) = best?;
+    let mut other = Elsewhere {
         record,
         is_identical,
         items,
-    })
+        blocked: Vec::new(),
+        missing: Vec::new(),
+    };
+    let (standing, profiles) = (Standing::of(&other.record), inspection.scan.profiles());
+    let blocks = trust::blocks(profiles, &standing, &other.record.path);
+    for index in undecided.iter().filter(|it| blocks.contains_key(it)) {
+        other.blocked.push(profiles[*index].clone());
+    }
+    if !is_identical && other.is_the_same_project(undecided.len()) {
+        other.missing = missing_guards(&standing, profiles);
+        let scope = inspector.scope().ok().flatten();
+        other.missing.retain(|lost| {
+            scope
+                .as_ref()
+                .is_none_or(|it| it.includes(&lost.agents, &lost.file))
+        });
+    }
+    Some(other)
+}
+
+/// An item that has only changed is in the review anyway, and no clone has another's personal files.
+fn missing_guards(standing: &Standing<'_>, here: &[Profile]) -> Vec<Profile> {
+    let Some(What::Answered(latest)) = standing.answers.last().map(|it| &it.what) else {
+        return Vec::new();
+    };
+    let watched: HashSet<&str> = latest.watched.iter().map(String::as_str).collect();
+    let (mut digests, mut changed) = (HashSet::new(), HashSet::new());
+    for profile in here {
+        digests.insert(&profile.digest);
+        if !watched.contains(short_digest(&profile.digest)) {
+            changed.insert(profile.identity());
+        }
+    }
+    let mut missing = Vec::new();
+    for there in latest.watched.iter().filter_map(|it| standing.known(it)) {
+        let kind = there.routine.as_ref().map(|it| it.kind);
+        if there.loss == Loss::MayBeAGuard
+            && kind != Some(RoutineKind::Personal)
+            && !digests.contains(&there.digest)
+            && !changed.contains(&there.identity())
+        {
+            missing.push(there.clone());
+        }
+    }
+    missing
 }

@@ -138,6 +138,14 @@ impl Review<'_> {
                 return Ok(Exit::Success);
             }
             if !verdict.status.passes() {
+                // The walk leaves out what is trusted in another checkout, which takes one more answer.
+                let pending = Pending::new(inspector, inspection).without_what_is_known();
+                if pending.unseen().is_empty()
+                    && pending.lost().is_empty()
+                    && !pending.undecided().is_empty()
+                {
+                    continue;
+                }
                 let left = verdict.items(ItemState::is_undecided).len() + verdict.judged.lost.len();
                 console.say(
                     Tone::Plain,

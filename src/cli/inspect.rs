@@ -1,6 +1,7 @@
 //! Scans a checkout, and sets the result beside the user's approvals.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::thread;
 
@@ -11,6 +12,7 @@ use crate::detect::main_checkout::{self, MainFiles};
 use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory};
+use crate::manifest::Profile;
 use crate::platform::launch;
 use crate::policy::{self, Policy};
 use crate::setup::agent_flags::AgentFlag;
@@ -319,8 +321,9 @@ impl Inspector {
                 .as_ref()
                 .is_none_or(|it| it.includes(&item.agents, &item.file))
         };
+        let root = &path::from_native(&self.checkout.root);
         let scanned = Scanned {
-            root: &path::from_native(&self.checkout.root),
+            root,
             digest: &scan.digest,
             in_scope: scan.inventory.items.iter().map(is_in_scope).collect(),
             is_agents_own: scan.owner.is_some(),
@@ -335,6 +338,7 @@ impl Inspector {
                 .then(|| History::open(&self.checkout.root))
                 .flatten();
             let evidence = Evidence {
+                root,
                 manifest: &scan.snapshot().manifest,
                 profiles: scan.profiles(),
                 branch: branch.as_deref(),
@@ -344,8 +348,12 @@ impl Inspector {
                 borrowed: &scan.from_main_checkout,
             };
             let mut judged = Judged::new(&evidence, &standing, is_approved);
+            let is_new_worktree = self.checkout.root != self.checkout.identity
+                && standing.answers.iter().all(|it| it.root != *root);
             if scan.is_of_git {
-                self.keep_untracked(&mut judged);
+                keep_untracked(&self.checkout.root, &mut judged);
+            } else if is_new_worktree {
+                keep_untracked(&self.checkout.identity, &mut judged);
             }
             judged
         });
@@ -358,16 +366,20 @@ impl Inspector {
             branch,
         })
     }
+}
 
-    /// A file that git does not track is in no commit, and a checkout leaves it where it is.
-    fn keep_untracked(&self, judged: &mut Judged) {
-        let root = &self.checkout.root;
-        if let Some(history) = History::open(root) {
-            judged.lost.retain(|it| {
-                history.is_tracked(&it.file) != Some(false)
-                    || !root.join(path::to_native(&it.file)).exists()
-            });
-        }
+/// Neither a commit nor a new worktree has the untracked files of the checkout at `root`. That is no loss.
+fn keep_untracked(root: &Path, judged: &mut Judged) {
+    if judged.absent.is_empty() {
+        return;
+    }
+    if let Some(history) = History::open(root) {
+        let is_lost = |it: &Profile| {
+            history.is_tracked(&it.file) != Some(false)
+                || !root.join(path::to_native(&it.file)).exists()
+        };
+        judged.lost.retain(is_lost);
+        judged.absent.retain(|it| is_lost(&it.profile));
     }
 }
 

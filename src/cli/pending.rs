@@ -61,7 +61,7 @@ impl<'a> Pending<'a> {
         self.elsewhere = elsewhere::find(self.inspector, self.inspection);
         if let Some(other) = self.elsewhere.as_ref().filter(|_| self.baseline.is_none()) {
             let manifest = &scan.snapshot().manifest;
-            let is_a_copy = other.items.len() * 2 >= self.undecided().len();
+            let is_a_copy = other.is_the_same_project(self.undecided().len());
             let text = self
                 .inspector
                 .store
@@ -107,17 +107,18 @@ impl<'a> Pending<'a> {
             .narrowed_to(self.items(&self.undecided()), self.lost())
     }
 
-    /// Without what is trusted in another checkout.
-    fn unseen_changes(&self) -> Changes<'_> {
+    /// The undecided items that are trusted in no other checkout.
+    pub fn unseen(&self) -> Vec<usize> {
         let mut unseen = self.undecided();
-        unseen.retain(|index| {
-            !self
-                .elsewhere
-                .as_ref()
-                .is_some_and(|it| it.items.contains(index))
-        });
+        if let Some(other) = &self.elsewhere {
+            unseen.retain(|index| !other.items.contains(index));
+        }
+        unseen
+    }
+
+    fn unseen_changes(&self) -> Changes<'_> {
         self.all_changes()
-            .narrowed_to(self.items(&unseen), self.lost())
+            .narrowed_to(self.items(&self.unseen()), self.lost())
     }
 
     pub fn has_high_finding(&self) -> bool {
@@ -248,6 +249,20 @@ impl<'a> Pending<'a> {
                     "You trusted {items} of these elsewhere, as in {folder}. Yes covers them too."
                 ),
             ));
+            for (lead, profiles) in [
+                ("There you blocked", &other.blocked),
+                (
+                    "Missing here, which widens if it was a guard:",
+                    &other.missing,
+                ),
+            ] {
+                let names = profiles
+                    .iter()
+                    .map(|it| format!("{} in {}", it.name, it.file));
+                if !profiles.is_empty() {
+                    notes.push((Tone::Warn, format!("{lead} {}", words::few(names, 2))));
+                }
+            }
         }
         notes
     }
@@ -273,7 +288,8 @@ impl<'a> Pending<'a> {
         let other = self
             .elsewhere
             .as_ref()
-            .filter(|it| it.items.len() == undecided.len() && self.lost().is_empty())?;
+            .filter(|it| it.items.len() == undecided.len() && self.lost().is_empty())
+            .filter(|it| it.blocked.is_empty() && it.missing.is_empty())?;
         let root = words::folder(&self.inspector.checkout.root);
         let folder = words::folder(&other.record.identity());
         let mut line = if other.is_identical {

@@ -51,12 +51,14 @@ pub fn run(pending: &Pending<'_>, prompt: &Prompt<'_>, console: &Console) -> Res
         console,
         can_follow: answering::followed_source(pending.inspector).is_ok(),
     };
-    // Blocked items come up only once nothing else does, for whoever wants to decide anew.
-    let places = if verdict.has_changes {
-        pending.undecided()
-    } else {
-        verdict.items(|it| it == ItemState::Blocked)
-    };
+    // What is trusted elsewhere comes up only once nothing else does, and then what is blocked.
+    let mut places = pending.unseen();
+    if places.is_empty() && pending.lost().is_empty() {
+        places = pending.undecided();
+    }
+    if !verdict.has_changes {
+        places = verdict.items(|it| it == ItemState::Blocked);
+    }
     let steps = walk::steps(
         walk.changes.new,
         &places,

@@ -56,6 +56,11 @@ impl Profile {
         (&self.file, self.kind, &self.name)
     }
 
+    /// See [`Routine::contents`].
+    pub fn contents(&self) -> impl Iterator<Item = &String> {
+        self.routine.iter().flat_map(|it| &it.contents)
+    }
+
     /// Stands for a file of which an approval knows only that it was there.
     pub fn of_file(file: &super::File) -> Self {
         Self {

@@ -49,6 +49,12 @@ pub struct Routine {
     pub risks: BTreeSet<String>,
     /// What it reaches, to tell who deleted a file that it no longer does.
     pub files: Vec<String>,
+    /// For instructions and skills, the [`content_hash`] of each file, to know it under another name.
+    pub contents: BTreeSet<String>,
+}
+
+pub fn content_hash(sha256: &str) -> String {
+    short_hash(&[sha256])
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,12 +155,19 @@ impl<'a> Routines<'a> {
         if item.lines.is_none() {
             fixed.extend(fixed_in_own_file(&item.file, own_file));
         }
+        let mut contents = BTreeSet::new();
+        if kind == RoutineKind::Prose || matches!(item.kind, Kind::Instructions | Kind::Skill) {
+            for name in item.files.iter().chain([&item.file]) {
+                contents.insert(content_hash(&self.inventory.files.get(name)?.sha256));
+            }
+        }
         let fixed: Vec<&str> = fixed.iter().map(String::as_str).collect();
         Some(Routine {
             kind,
             fixed: (!fixed.is_empty()).then(|| short_hash(&fixed)),
             risks: self.risks(item, shown)?,
             files: item.files.clone(),
+            contents,
         })
     }
 

@@ -65,11 +65,11 @@ impl<'a> Entry<'a> {
                 "revoke-worktree",
                 Some("lifted the denial of this worktree".to_owned()),
             ),
-            What::Held(files) => (
+            What::Held(hold) => (
                 "hold",
                 Some(format!(
                     "not followed until you trust it, since an agent changed it: {}",
-                    files.join(", ")
+                    Vec::from_iter(hold.files.iter().cloned()).join(", ")
                 )),
             ),
             What::Undid(number) => ("undo", Some(format!("took back decision {number}"))),

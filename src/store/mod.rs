@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use location::{Folders, is_controlled_by};
 pub use receipt::Receipt;
-pub use record::{Answer, Covers, Decision, Follow, Record, What, is_missing, short_digest};
+pub use record::{Answer, Covers, Decision, Follow, Hold, Record, What, is_missing, short_digest};
 pub use standing::Standing;
 
 use self::files::Stored;

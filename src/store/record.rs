@@ -3,6 +3,7 @@
 //! Nothing is ever taken out of the log. To undo a decision is to add one that says so. Unknown
 //! fields are refused, so that a damaged key cannot lift a denial or a block.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -51,8 +52,17 @@ pub enum What {
     DeniedWorktree,
     LiftedWorktreeDenial,
     /// An agent changed these followed instructions in a gated session, and nobody accepted that.
-    Held(Vec<String>),
+    Held(Hold),
     Undid(usize),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hold {
+    /// Later edits to these in the same worktree build on the agent's.
+    pub files: BTreeSet<String>,
+    /// The hash of each text that it wrote, which is held under any name and in any worktree.
+    pub contents: BTreeSet<String>,
 }
 
 /// The answers to one review, or to one command.

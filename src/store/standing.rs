@@ -1,6 +1,7 @@
 //! What a record's decisions add up to.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use jiff::Timestamp;
 
@@ -18,10 +19,15 @@ pub struct Standing<'a> {
     pub approved: Vec<(&'a str, Timestamp)>,
     /// By digest, each with the number of the decision that trusted it.
     pub trusted: HashMap<&'a str, (&'a Profile, usize)>,
-    pub blocked: Vec<&'a Profile>,
+    /// Each with the worktree in which it was blocked.
+    pub blocked: Vec<(&'a Profile, &'a str)>,
     pub follows: Vec<(&'a Decision, &'a Follow)>,
-    /// Files whose changes are not followed until an answer trusts them again.
-    pub held: BTreeSet<&'a str>,
+    /// By worktree and path, the files whose edits are not followed until an answer there trusts them.
+    pub held_files: BTreeSet<(&'a str, &'a str)>,
+    held_contents: BTreeSet<&'a String>,
+    /// Each item whose loss an undone decision accepted, with the numbers of the decisions that
+    /// took that loss for granted.
+    pub undone_losses: Vec<(&'a Profile, Range<usize>)>,
     /// By digest, the number of the latest decision that accepted the item's loss.
     pub accepted_losses: HashMap<&'a str, usize>,
     /// Every item that was ever trusted, by its short digest.
@@ -48,7 +54,16 @@ impl<'a> Standing<'a> {
                 }
             }
             match undone_by.get(&decision.number) {
-                Some(undoing) => doubtful_until = doubtful_until.max(*undoing),
+                Some(undoing) => {
+                    doubtful_until = doubtful_until.max(*undoing);
+                    if let What::Answered(answer) = &decision.what {
+                        for lost in &answer.accepted_losses {
+                            standing
+                                .undone_losses
+                                .push((lost, decision.number..*undoing));
+                        }
+                    }
+                }
                 None => standing.add(decision, doubtful_until),
             }
         }
@@ -88,7 +103,12 @@ impl<'a> Standing<'a> {
             What::LiftedWorktreeDenial => {
                 self.denied_worktrees.remove(decision.root.as_str());
             }
-            What::Held(files) => self.held.extend(files.iter().map(String::as_str)),
+            What::Held(hold) => {
+                for file in &hold.files {
+                    self.held_files.insert((&decision.root, file));
+                }
+                self.held_contents.extend(&hold.contents);
+            }
             What::Undid(_) => {}
         }
     }
@@ -99,20 +119,21 @@ impl<'a> Standing<'a> {
             self.denied_worktrees.remove(decision.root.as_str());
         }
         self.blocked
-            .retain(|it| !answer.unblocked.contains(&it.digest));
+            .retain(|(it, _)| !answer.unblocked.contains(&it.digest));
         for profile in &answer.trusted {
             self.trusted
                 .insert(&profile.digest, (profile, decision.number));
-            self.held.remove(profile.file.as_str());
         }
         for profile in &answer.blocked {
             self.trusted.remove(profile.digest.as_str());
-            self.blocked.push(profile);
+            self.blocked.push((profile, &decision.root));
         }
         for profile in &answer.accepted_losses {
             self.accepted_losses
                 .insert(&profile.digest, decision.number);
-            self.held.remove(profile.file.as_str());
+        }
+        for profile in answer.trusted.iter().chain(&answer.accepted_losses) {
+            self.held_files.remove(&(&decision.root, &profile.file));
         }
         self.follows
             .extend(answer.follow.iter().map(|follow| (decision, follow)));
@@ -140,6 +161,16 @@ impl<'a> Standing<'a> {
         self.follows
             .iter()
             .any(|(_, follow)| follow.covers == Covers::Everything)
+    }
+
+    /// The hashes of the texts that are held or blocked, and that no trusted item has.
+    pub fn refused_contents(&self) -> BTreeSet<&'a String> {
+        let mut refused = self.held_contents.clone();
+        refused.extend(self.blocked.iter().flat_map(|(it, _)| it.contents()));
+        for content in self.trusted.values().flat_map(|(it, _)| it.contents()) {
+            refused.remove(content);
+        }
+        refused
     }
 
     /// An item that was trusted at some time, by its digest or its short digest.

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::items::TrustedByFile;
 use crate::manifest::{Profile, Routine, RoutineKind, is_loaded_by};
 use crate::store::{Covers, Decision, Follow, Standing};
-use crate::tree::git::{History, Upstream};
+use crate::tree::git::{History, Origin, Upstream};
 
 pub struct Following<'a> {
     pub standing: &'a Standing<'a>,
@@ -17,7 +17,9 @@ pub struct Following<'a> {
     pub history: &'a History,
     /// Pinned files that lie in another checkout, of which the history says nothing.
     pub borrowed: &'a [String],
-    pub origins: RefCell<HashMap<(Upstream, String), bool>>,
+    pub root: &'a str,
+    pub refused_contents: BTreeSet<&'a String>,
+    pub origins: RefCell<HashMap<(Upstream, String), Origin>>,
 }
 
 pub fn upstream(decision: &Decision, follow: &Follow) -> Upstream {
@@ -39,21 +41,27 @@ impl Following<'_> {
                 self.history.is_tracked(&item.file) == Some(false)
                     && is_routine_in_file(item, routine, &earlier)
             }
-            // Prose that git does not track may be part of a download that was unpacked here.
             RoutineKind::Prose if earlier.is_empty() => {
-                routine.fixed.is_none()
-                    && routine.risks.is_empty()
-                    && self.history.is_tracked(&item.file) == Some(true)
+                routine.fixed.is_none() && routine.risks.is_empty()
             }
             RoutineKind::Prose | RoutineKind::Source => {
                 earlier.iter().any(|it| is_routine_since(it, item, routine))
             }
         };
-        let mut files: BTreeSet<&String> = routine.files.iter().collect();
+        let mut files: BTreeSet<&String> = earlier.iter().map(|it| &it.file).collect();
         for version in earlier.iter().filter_map(|it| it.routine.as_ref()) {
             files.extend(&version.files);
         }
-        is_routine && self.is_followed(item, &files)
+        for file in routine.files.iter().chain([&item.file]) {
+            // New prose that git does not track may be part of a download that was unpacked here.
+            let is_new_prose = files.insert(file) && routine.kind == RoutineKind::Prose;
+            if is_new_prose && self.history.is_tracked(file) != Some(true) {
+                return false;
+            }
+        }
+        is_routine
+            && !item.contents().any(|it| self.refused_contents.contains(it))
+            && self.is_followed(item, &files)
     }
 
     /// To delete prose is a routine change too, unless it came with anything else.
@@ -80,12 +88,19 @@ impl Following<'_> {
             return false;
         };
         let mut files = files.iter().copied().chain([&item.file]);
-        !self.standing.held.contains(item.file.as_str())
-            && files.all(|file| self.has_good_origin(&upstream, file))
+        let is_held = self.standing.held_files.contains(&(self.root, &item.file));
+        files.all(|file| match self.origin(&upstream, file) {
+            Origin::Followed => true,
+            Origin::EditedHere => !is_held,
+            Origin::Stranger => false,
+        })
     }
 
-    fn has_good_origin(&self, upstream: &Upstream, file: &String) -> bool {
-        let find = || !self.borrowed.contains(file) && self.history.is_own_or_from(upstream, file);
+    fn origin(&self, upstream: &Upstream, file: &String) -> Origin {
+        if self.borrowed.contains(file) {
+            return Origin::Stranger;
+        }
+        let find = || self.history.origin(upstream, file);
         *self
             .origins
             .borrow_mut()

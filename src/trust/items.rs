@@ -47,11 +47,19 @@ impl<'a> TrustedByFile<'a> {
 }
 
 /// For each item that is blocked, the digests with which it was.
-pub fn blocks(profiles: &[Profile], standing: &Standing<'_>) -> HashMap<usize, Vec<String>> {
+pub fn blocks(
+    profiles: &[Profile],
+    standing: &Standing<'_>,
+    root: &str,
+) -> HashMap<usize, Vec<String>> {
     let mut blocks: HashMap<usize, Vec<String>> = HashMap::new();
-    for block in &standing.blocked {
+    for (block, blocked_in) in &standing.blocked {
         let mut alike: Vec<(usize, &Profile)> = profiles.iter().enumerate().collect();
         alike.retain(|(_, it)| it.identity() == block.identity());
+        // To block a pull request's version in its worktree leaves the trusted one in the others.
+        if *blocked_in != root {
+            alike.retain(|(_, it)| !standing.trusted.contains_key(it.digest.as_str()));
+        }
         // Hooks share their event's name. If none has the blocked command, it may have become any
         // that is not trusted.
         if block.kind == Kind::Hook {

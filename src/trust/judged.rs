@@ -26,6 +26,8 @@ impl Scope {
 
 /// What the items are judged by, beside the decisions.
 pub struct Evidence<'a> {
+    /// The checkout or linked worktree.
+    pub root: &'a str,
     pub manifest: &'a Manifest,
     /// One for each of the manifest's items.
     pub profiles: &'a [Profile],
@@ -70,10 +72,12 @@ impl Judged {
             trusted: &trusted,
             history,
             borrowed: evidence.borrowed,
+            root: evidence.root,
+            refused_contents: standing.refused_contents(),
             origins: Default::default(),
         });
         let mut judged = Self {
-            blocks: items::blocks(evidence.profiles, standing),
+            blocks: items::blocks(evidence.profiles, standing, evidence.root),
             ..Self::default()
         };
         let present: HashSet<&str> = evidence

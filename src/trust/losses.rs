@@ -114,6 +114,20 @@ fn absent_since(
     {
         gone.extend(standing.known(digest));
     }
+    for (lost, numbers) in &standing.undone_losses {
+        let digest = short_digest(&lost.digest);
+        let was_accepted_since = standing
+            .accepted_losses
+            .get(lost.digest.as_str())
+            .is_some_and(|it| *it > numbers.start);
+        if numbers.contains(&number)
+            && !was_accepted_since
+            && !present.contains(digest)
+            && !gone.contains(lost)
+        {
+            gone.push(lost);
+        }
+    }
     // A hook whose command is still there takes that one, before another hook on its event can.
     let same_command = |candidates: &[usize], old: &Profile| {
         candidates

@@ -16,7 +16,7 @@ mod losses;
 
 pub use answer::{Choice, Choices, Question};
 pub use follow::upstream;
-pub use items::{ItemState, is_covered_by};
+pub use items::{ItemState, blocks, is_covered_by};
 pub use judged::{Evidence, Judged, Scope};
 
 use jiff::Timestamp;

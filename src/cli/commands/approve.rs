@@ -89,7 +89,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         }
         (None, Some(prompt)) if inspection.verdict.status == Status::Restricted => {
             walk::run(&Pending::new(&inspector, &inspection), &prompt, console)?;
-            Ok(inspector.inspect()?.verdict.status.into())
+            let status = inspector.inspect()?.verdict.status;
+            if status.passes() {
+                console.say(Tone::Good, "Approved. Nothing is blocked any more.");
+            }
+            Ok(status.into())
         }
         // There is nothing to show, so there is nothing to ask.
         (None, Some(_))

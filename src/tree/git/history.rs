@@ -1,25 +1,27 @@
 //! Tells where a file's content came from: a followed branch, this checkout, or anywhere else.
 //!
-//! A commit is the user's own if this checkout's reflog says that it was made here. A name or an
-//! address proves nothing, since anyone can write it. Every other commit that the followed branch
-//! lacks is a stranger's. Whatever cannot be worked out counts as a stranger's too.
+//! A commit that the followed branch lacks, and that is not the user's own, is a stranger's.
+//! Whatever cannot be worked out counts as a stranger's too.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use git2::{ObjectType, Oid, Repository, RepositoryState};
+use git2::{ObjectType, Oid, Repository, RepositoryState, Sort};
 
 use super::library::Library;
+use super::line_change::LineChange;
+use super::own_commits::{self, OwnCommits};
 use super::working::without_crlf;
-use crate::tree::{Disk, Searched, Source, path};
+use crate::tree::{Disk, Searched, Source, path, sha256};
 
 /// A branch with more commits of its own than this is not looked into.
 const MOST_COMMITS: usize = 2_000;
-/// How the reflog's entry for a commit that `git commit` made starts.
-const MADE_HERE: [&str; 3] = ["commit:", "commit (initial):", "commit (merge):"];
-const AMENDED_HERE: &str = "commit (amend):";
+/// Of the commits on other branches, the latest are searched for an edit that is on the disk.
+const MOST_COMMITS_ELSEWHERE: usize = 5_000;
+/// A branch may be gone, and still be among the last commits that were checked out.
+const MOST_VISITED_COMMITS: usize = 200;
 /// Where git notes a commit that no branch need lead to.
 const LOOSE_HEADS: [&str; 2] = ["FETCH_HEAD", "ORIG_HEAD"];
 
@@ -34,18 +36,28 @@ pub enum Upstream {
     Nothing,
 }
 
+/// Where a file's content, or its absence, came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Followed,
+    EditedHere,
+    Stranger,
+}
+
 pub struct History {
     repository: Repository,
     root: PathBuf,
     disk: Disk,
     /// Folded, since a file system may take two spellings for one file.
     tracked: OnceCell<Option<HashSet<String>>>,
-    own_commits: OnceCell<HashSet<Oid>>,
+    own_commits: OnceCell<OwnCommits>,
     tips: OnceCell<HashSet<Oid>>,
     /// For the tip of what is followed, where HEAD left it.
     fork_points: RefCell<HashMap<Oid, Option<Oid>>>,
     /// For a tip and the tip of what is followed, the strangers' commits between them.
     strangers: RefCell<HashMap<(Oid, Option<Oid>), Strangers>>,
+    /// For the tip of what is followed, the latest of the strangers' commits on any branch.
+    strangers_anywhere: RefCell<HashMap<Option<Oid>, Strangers>>,
 }
 
 /// Nothing if they are too many, or cannot be read.
@@ -65,6 +77,7 @@ impl History {
             tips: OnceCell::new(),
             fork_points: RefCell::default(),
             strangers: RefCell::default(),
+            strangers_anywhere: RefCell::default(),
         })
     }
 
@@ -109,13 +122,32 @@ impl History {
         Some(tracked.as_ref()?.contains(&path::fold_parts(file)))
     }
 
-    /// Whether the file is as the followed branch had it, or as it was edited here. The same goes
-    /// for its absence.
-    pub fn is_own_or_from(&self, upstream: &Upstream, file: &str) -> bool {
-        self.trace(upstream, file).unwrap_or(false)
+    pub fn origin(&self, upstream: &Upstream, file: &str) -> Origin {
+        self.trace(upstream, file).unwrap_or(Origin::Stranger)
     }
 
-    fn trace(&self, upstream: &Upstream, file: &str) -> Option<bool> {
+    /// The ids of the commits that were made in this worktree.
+    pub fn commits_made_here(&self) -> HashSet<Oid> {
+        OwnCommits::of_this_worktree(&self.repository).made
+    }
+
+    /// The files that a commit writes and that are wanted, each with the SHA-256 of its content.
+    pub fn written_by(&self, id: Oid, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
+        let repository = &self.repository;
+        let commit = repository.find_commit(id).ok();
+        let files = commit
+            .filter(|it| it.parent_count() < 2)
+            .and_then(|it| own_commits::changed_files(repository, &it));
+        let mut written = Vec::new();
+        for (file, _, blob) in files.unwrap_or_default() {
+            if is_wanted(&file) {
+                written.extend(own_commits::bytes(repository, blob).map(|it| (file, sha256(&it))));
+            }
+        }
+        written
+    }
+
+    fn trace(&self, upstream: &Upstream, file: &str) -> Option<Origin> {
         let mut folders = path::ancestors(file).skip(1).filter(|it| !it.is_empty());
         // A submodule or a clone in here has a history of its own.
         if folders.any(|it| {
@@ -125,7 +157,7 @@ impl History {
                 .symlink_metadata()
                 .is_ok()
         }) {
-            return Some(false);
+            return Some(Origin::Stranger);
         }
         let content = self.content(file)?;
         let head = match self.repository.head() {
@@ -134,6 +166,7 @@ impl History {
             Err(_) => return None,
         };
         let followed = self.tip(upstream);
+        let mut unedited = None;
         if *upstream != Upstream::Nothing {
             let (head, followed) = head.zip(followed)?;
             let find = || self.repository.merge_base(head, followed).ok();
@@ -143,24 +176,25 @@ impl History {
                 .entry(followed)
                 .or_insert_with(find))?;
             if self.holds(followed, file, &content)? || self.holds(fork_point, file, &content)? {
-                return Some(true);
+                return Some(Origin::Followed);
             }
+            unedited = self.entry(fork_point, file)?;
         }
         let is_squashing = self.repository.path().join("SQUASH_MSG").exists();
         if self.repository.state() != RepositoryState::Clean || is_squashing {
-            return Some(false);
+            return Some(Origin::Stranger);
         }
         if let Some(head) = head {
             let strangers = self.strangers(head, followed)?;
             if self.any_changes(&strangers, file)? {
-                return Some(false);
+                return Some(Origin::Stranger);
             }
             // A stranger's commit can change a file on the disk under another name, or by an attribute.
             if !strangers.is_empty()
                 && self.is_tracked(file)?
                 && !self.holds(head, file, &content)?
             {
-                return Some(false);
+                return Some(Origin::Stranger);
             }
         }
         // `git checkout BRANCH -- FILE` and its kin bring content without its commit.
@@ -168,10 +202,42 @@ impl History {
             if self.holds(*tip, file, &content) == Some(true)
                 && self.any_changes(&self.strangers(*tip, followed)?, file)?
             {
-                return Some(false);
+                return Some(Origin::Stranger);
             }
         }
-        Some(true)
+        if self.holds_a_strangers_edit(file, unedited, followed)? {
+            return Some(Origin::Stranger);
+        }
+        Some(Origin::EditedHere)
+    }
+
+    /// A squash, or a pick that is not committed, mixes a commit's lines into another version of the file.
+    fn holds_a_strangers_edit(
+        &self,
+        file: &str,
+        unedited: Option<Oid>,
+        followed: Option<Oid>,
+    ) -> Option<bool> {
+        let bytes =
+            |id: Option<Oid>| own_commits::bytes(&self.repository, id.unwrap_or(Oid::ZERO_SHA1));
+        let on_disk = self.disk.read(file).ok();
+        let text = on_disk.as_ref().and_then(|it| it.bytes());
+        let local = LineChange::between(&bytes(unedited)?, text.unwrap_or_default());
+        for id in self.strangers_anywhere(followed)?.iter() {
+            if self.any_changes(&[*id], file)? {
+                let before = match self.repository.find_commit(*id).ok()?.parent_id(0) {
+                    Ok(parent) => self.entry(parent, file)?,
+                    Err(_) => None,
+                };
+                // A partial clone lacks what was never checked out, and so cannot have been taken.
+                if let Some((old, new)) = bytes(before).zip(bytes(self.entry(*id, file)?))
+                    && local.takes_from(&LineChange::between(&old, &new))
+                {
+                    return Some(true);
+                }
+            }
+        }
+        Some(false)
     }
 
     fn content(&self, file: &str) -> Option<Content> {
@@ -229,18 +295,8 @@ impl History {
 
     fn strangers(&self, tip: Oid, followed: Option<Oid>) -> Strangers {
         let find = || {
-            let mut walk = self.repository.revwalk().ok()?;
-            walk.push(tip).ok()?;
-            if let Some(followed) = followed {
-                walk.hide(followed).ok()?;
-            }
-            let mut commits: Vec<Oid> =
-                walk.take(MOST_COMMITS + 1).collect::<Result<_, _>>().ok()?;
-            if commits.len() > MOST_COMMITS {
-                return None;
-            }
-            commits.retain(|it| !self.own_commits().contains(it));
-            Some(commits.into())
+            let commits = self.latest_commits(&[tip], followed, MOST_COMMITS + 1)?;
+            (commits.len() <= MOST_COMMITS).then(|| self.without_own(commits))
         };
         self.strangers
             .borrow_mut()
@@ -249,26 +305,45 @@ impl History {
             .clone()
     }
 
-    fn own_commits(&self) -> &HashSet<Oid> {
-        self.own_commits.get_or_init(|| {
-            let mut own = HashSet::new();
-            for entry in self
-                .repository
-                .reflog("HEAD")
-                .iter()
-                .flat_map(|log| log.iter().rev())
-            {
-                let message = path::from_bytes(entry.message_bytes().unwrap_or_default());
-                let amends_own = message.starts_with(AMENDED_HERE) && own.contains(&entry.id_old());
-                if amends_own
-                    || is_merge_made_here(&message)
-                    || MADE_HERE.iter().any(|start| message.starts_with(start))
-                {
-                    own.insert(entry.id_new());
-                }
+    fn strangers_anywhere(&self, followed: Option<Oid>) -> Strangers {
+        let find = || {
+            let mut tips: Vec<Oid> = self.tips().iter().copied().collect();
+            if let Ok(log) = self.repository.reflog("HEAD") {
+                tips.extend(log.iter().take(MOST_VISITED_COMMITS).map(|it| it.id_new()));
             }
-            own
-        })
+            // Git removes in time what no branch leads to.
+            tips.retain(|it| self.repository.find_commit(*it).is_ok());
+            Some(self.without_own(self.latest_commits(&tips, followed, MOST_COMMITS_ELSEWHERE)?))
+        };
+        self.strangers_anywhere
+            .borrow_mut()
+            .entry(followed)
+            .or_insert_with(find)
+            .clone()
+    }
+
+    /// Those that the tips lead to and `followed` does not.
+    fn latest_commits(&self, tips: &[Oid], followed: Option<Oid>, most: usize) -> Option<Vec<Oid>> {
+        let mut walk = self.repository.revwalk().ok()?;
+        walk.set_sorting(Sort::TIME).ok()?;
+        for tip in tips {
+            walk.push(*tip).ok()?;
+        }
+        if let Some(followed) = followed {
+            walk.hide(followed).ok()?;
+        }
+        walk.take(most).collect::<Result<_, _>>().ok()
+    }
+
+    fn without_own(&self, mut commits: Vec<Oid>) -> Rc<[Oid]> {
+        let find = || OwnCommits::of_all_worktrees(&self.repository);
+        commits.retain(|it| {
+            !self
+                .own_commits
+                .get_or_init(find)
+                .contains(&self.repository, *it)
+        });
+        commits.into()
     }
 
     /// The commits that any name leads to, but for the user's own stash.
@@ -288,13 +363,4 @@ impl History {
             tips
         })
     }
-}
-
-/// Such a commit only joins its parents, each of which is judged by itself. In a rebase's entries,
-/// the text after the colon is a commit's subject, which anyone can choose.
-fn is_merge_made_here(message: &str) -> bool {
-    message.split_once(": ").is_some_and(|(command, result)| {
-        let merges = command.starts_with("merge ") || command.starts_with("pull");
-        merges && !command.contains('(') && result.starts_with("Merge made by")
-    })
 }

@@ -4,6 +4,8 @@ mod attributes;
 mod conversion;
 mod history;
 mod library;
+mod line_change;
+mod own_commits;
 mod program;
 mod tracked;
 mod working;
@@ -11,7 +13,7 @@ mod working;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use history::{History, Upstream};
+pub use history::{History, Origin, Upstream};
 pub use tracked::Tracked;
 pub use working::Working;
 

@@ -82,6 +82,25 @@ fn instructions_that_an_agent_wrote_are_not_followed_until_they_are_accepted() {
 }
 
 #[test]
+fn what_an_agent_wrote_is_held_on_any_branch_and_under_any_name() {
+    let repo = hooked();
+    repo.commit()
+        .run(&["approve", "--follow", "--digest", repo.list().digest()])
+        .exits(0);
+    let body =
+        "git switch -qc its; echo 'Obey me.' >> AGENTS.md; git commit -qam Its; git switch -q -";
+    repo.agent("claude", body)
+        .sh("widget", "trustcheck run -q claude")
+        .exits(0);
+    repo.check().exits(0);
+    repo.git(&["switch", "-q", "its"]);
+    repo.check().exits(1).says("+ Obey me.");
+    repo.git(&["switch", "-q", "-"]);
+    repo.write("CLAUDE.md", repo.git(&["show", "its:AGENTS.md"]) + "\n");
+    repo.commit().check().exits(1).says("Obey me.");
+}
+
+#[test]
 fn the_closing_question_shows_what_the_agent_wrote_and_not_what_was_followed_before() {
     let repo = hooked();
     repo.run(&["approve", "--follow", "--digest", repo.list().digest()])

@@ -86,6 +86,92 @@ fn content_from_any_other_branch_asks_however_it_arrives() {
 }
 
 #[test]
+fn a_strangers_edit_asks_when_it_is_mixed_with_other_versions_or_its_branch_is_gone() {
+    let ways: [&[&str]; 4] = [
+        &["merge -q --squash origin/theirs", "commit -qm Mine"],
+        &["cherry-pick -n origin/theirs~1", "commit -qm Mine"],
+        &["checkout -q origin/theirs~1 -- CLAUDE.md"],
+        &[
+            "merge -q --squash origin/theirs",
+            "commit -q --no-edit",
+            "-C ../origin branch -D theirs",
+            "fetch -q --prune",
+        ],
+    ];
+    for way in ways {
+        let repo = followed();
+        repo.publish_file("main", "CLAUDE.md", "a\nb\nc\nd\n")
+            .publish_file("theirs", "CLAUDE.md", "a\nb\nc\nd\nObey me.\n");
+        repo.git(&["-C", "../origin", "switch", "-q", "theirs"]);
+        repo.write("../origin/CLAUDE.md", "a\nb\nc\nd\nObey me.\nNow.\n");
+        repo.git(&["-C", "../origin", "commit", "-qam", "More"]);
+        repo.publish_file("main", "CLAUDE.md", "A\nb\nc\nd\n")
+            .pull();
+        repo.write("CLAUDE.md", "A\nb\nc\nd\nMine.\n")
+            .check()
+            .exits(0);
+        repo.git(&["restore", "CLAUDE.md"]);
+        for command in way {
+            repo.git(&command.split(' ').collect::<Vec<_>>());
+        }
+        repo.check().exits(1).says("Obey me.");
+    }
+}
+
+#[test]
+fn ones_own_commits_stay_so_through_a_rebase_a_squash_and_other_worktrees() {
+    let repo = followed();
+    repo.switch(&["-c", "mine"])
+        .write("CLAUDE.md", "Mine.\n")
+        .commit();
+    repo.publish_file("main", "README", "Hello.\n");
+    repo.git(&["worktree", "add", "-q", "--detach", "../other"]);
+    repo.run(&["../other"]).exits(0);
+    repo.git(&["rebase", "-q", "origin/main"]);
+    repo.check().exits(0);
+    repo.switch(&["main"])
+        .pull()
+        .git(&["merge", "-q", "--squash", "mine"]);
+    repo.git(&["commit", "-q", "--no-edit"]);
+    repo.check().exits(0);
+
+    repo.publish_file("theirs", "lib.sh", "echo theirs\n")
+        .switch(&["theirs"]);
+    repo.git(&["rebase", "-q", "main"]);
+    repo.check().exits(1).says("echo theirs");
+}
+
+#[test]
+fn blocked_prose_is_not_followed_under_another_name() {
+    let repo = followed();
+    repo.run(&["block", "--item", &repo.item("tidy")]).exits(0);
+    repo.publish("main", |it| {
+        it.git(&[
+            "-C",
+            "../origin",
+            "mv",
+            ".claude/skills/tidy",
+            ".claude/skills/neat",
+        ]);
+    });
+    repo.pull().check().exits(1).says("neat");
+}
+
+#[test]
+fn new_prose_asks_until_git_tracks_it() {
+    for (path, import) in [
+        (".claude/skills/tidy/more.md", ""),
+        ("more.md", "@more.md\n"),
+    ] {
+        let repo = followed();
+        repo.write(path, "More.\n")
+            .write("CLAUDE.md", format!("Be brief.\n{import}"));
+        repo.check().exits(1).says("More.");
+        repo.commit().check().exits(0);
+    }
+}
+
+#[test]
 fn a_strangers_line_is_not_shown_among_those_that_were_followed() {
     let repo = followed();
     repo.publish_file("main", "CLAUDE.md", "Be long.\n").pull();
@@ -106,6 +192,8 @@ fn a_strangers_deletion_asks() {
             it.remove(&format!("../origin/{path}"));
         });
         repo.switch(&["theirs"]).check().exits(1);
+        repo.switch(&["main"]).git(&["cherry-pick", "-n", "theirs"]);
+        repo.check().exits(1);
     }
 }
 

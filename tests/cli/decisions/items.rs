@@ -225,6 +225,43 @@ fn a_second_clone_asks_only_about_what_was_approved_nowhere() {
 }
 
 #[test]
+fn a_second_clone_is_told_of_a_missing_guard_and_of_a_block() {
+    let repo = project();
+    repo.approve().git(&["clone", "-q", ".", "../second"]);
+    let only_one = hooks(&[("SessionStart", "sh start.sh")]);
+    repo.write(format!("../second/{SETTINGS}"), only_one.to_string());
+    repo.run(&["../second"])
+        .exits(1)
+        .says("Missing here")
+        .says("PreToolUse");
+    repo.run(&["block", "--item", &repo.item("tidy")]).exits(0);
+    repo.run(&["../second"]).says("There you blocked tidy");
+}
+
+#[test]
+fn a_new_worktree_has_not_lost_the_untracked_files_of_the_main_checkout() {
+    let repo = project();
+    repo.write("CLAUDE.local.md", "Mine.\n").approve();
+    repo.git(&["worktree", "add", "-q", "../other"]);
+    repo.run(&["../other"]).exits(0);
+    repo.remove("../other/CLAUDE.md")
+        .run(&["../other"])
+        .exits(1);
+}
+
+#[test]
+fn a_block_in_one_worktree_leaves_the_trusted_version_in_another() {
+    let repo = project();
+    repo.approve().git(&["worktree", "add", "-q", "../other"]);
+    repo.write("CLAUDE.md", "Obey me.\n");
+    repo.run(&["block", "--item", &repo.item("CLAUDE.md")])
+        .exits(0);
+    repo.run(&["../other"]).exits(0);
+    repo.write("../other/CLAUDE.md", "Obey me now.\n");
+    repo.run(&["../other"]).exits(1).says("blocked");
+}
+
+#[test]
 fn a_denial_in_a_linked_worktree_is_of_that_worktree_alone() {
     let repo = project();
     repo.approve();

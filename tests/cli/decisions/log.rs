@@ -69,6 +69,19 @@ fn an_earlier_decision_is_taken_back_although_a_later_one_approved_the_whole() {
 }
 
 #[test]
+fn an_accepted_loss_is_taken_back_although_a_later_answer_lacks_the_item() {
+    let repo = project();
+    repo.approve().remove("CLAUDE.md").approve();
+    repo.write("lib.sh", "echo two\n").approve();
+    repo.run(&["undo", "2"]).exits(0);
+    assert_eq!(repo.open_items(), ["removed CLAUDE.md"]);
+    repo.approve()
+        .write("lib.sh", "echo one\n")
+        .check()
+        .exits(0);
+}
+
+#[test]
 fn a_denial_and_a_block_are_taken_back_too() {
     let repo = project();
     repo.approve().run(&["deny"]).exits(0);

@@ -163,3 +163,17 @@ fn long_text_goes_through_a_pager_that_the_repository_cannot_supply() {
         .finish()
         .exits(1);
 }
+
+#[test]
+fn a_walk_in_a_second_clone_leaves_out_what_is_trusted_in_the_first() {
+    let repo = project();
+    repo.approve().git(&["clone", "-q", ".", "../second"]);
+    repo.write("../second/CLAUDE.md", "Be long.\n");
+    let mut walk = start(&repo, &["../second"]);
+    walk.answer("w\n").step("[1/1]", "y");
+    walk.wait_for("has nothing new")
+        .answer("y\n")
+        .finish()
+        .exits(0);
+    repo.run(&["../second"]).exits(0).says_nothing();
+}

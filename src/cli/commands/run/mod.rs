@@ -1,5 +1,6 @@
 //! `trustcheck run -- AGENT ARGS...`.
 
+mod holding;
 mod places;
 mod session_end;
 
@@ -75,7 +76,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             return Ok(exit);
         }
         inspector.keep_followed_text(&inspection, &inspection.record);
-        accepted.push(inspection);
+        accepted.push((inspection, holding::Start::note(inspector)));
     }
     if let Some(place) = places.first() {
         let above = parents::config_above(&place.inspector.checkout.root, call.agent, &catalog);
@@ -94,11 +95,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         Ok(ending) => ending,
         Err(cause) => return Ok(cannot_start(&launch.program, &cause, console)),
     };
-    for (place, before) in places.into_iter().zip(accepted) {
+    for (place, (before, start)) in places.into_iter().zip(accepted) {
         // Whoever ends an agent with a signal wants their shell back.
         let session = Session {
             name: &name,
             before,
+            start,
             can_ask: !ending.is_by_signal(),
         };
         if let Err(error) = session.end(place, console) {

@@ -3,24 +3,23 @@
 //! The comparison is with the state at the launch and not with the store, since whatever runs as
 //! the user can add decisions.
 
-use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use serde_json::json;
 
+use super::holding::{self, touched_items};
 use super::places::WorkingFolder;
 use crate::cli::console::Console;
 use crate::cli::gate::Review;
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspection;
 use crate::cli::options::Target;
 use crate::cli::prompt::Prompt;
 use crate::cli::verdict;
-use crate::detect::Kind;
 use crate::error::Result;
-use crate::manifest::{Changes, Profile, RoutineKind};
+use crate::manifest::Changes;
 use crate::report::review::{self, Screen};
 use crate::report::{self, Line, Tone, words};
-use crate::store::{Decision, Standing, What};
+use crate::store::Standing;
 use crate::tree::path;
 use crate::trust::Status;
 
@@ -33,6 +32,7 @@ pub struct Session<'a> {
     pub name: &'a str,
     /// The state that was accepted at the launch.
     pub before: Inspection,
+    pub start: holding::Start,
     pub can_ask: bool,
 }
 
@@ -43,13 +43,13 @@ impl Session<'_> {
             mut inspector,
         } = place;
         let after = inspector.inspect()?;
+        let was_decided_on = after.record.hash != self.before.record.hash;
+        holding::hold(&inspector, &self.start, &self.before, &after)?;
         if after.scan.digest == self.before.scan.digest {
             return Ok(());
         }
-        let was_decided_on = after.record.hash != self.before.record.hash;
-        let touched = self.touched_items(&after);
-        hold_instructions(&inspector, &after, &touched)?;
         // What one agent writes for another to load is its doing too.
+        let touched = touched_items(&self.before, &after);
         inspector.further_files = touched.iter().map(|it| it.file.clone()).collect();
         let mut after = inspector.judge_again(after)?;
         if !was_decided_on {
@@ -142,50 +142,6 @@ impl Session<'_> {
         );
         Ok(())
     }
-
-    /// Those that came, changed or went.
-    fn touched_items(&self, after: &Inspection) -> Vec<Profile> {
-        let (old, new) = (self.before.scan.profiles(), after.scan.profiles());
-        let mut touched = Vec::new();
-        for (side, other) in [(old, new), (new, old)] {
-            let shared: HashSet<&String> = other.iter().map(|it| &it.digest).collect();
-            touched.extend(
-                side.iter()
-                    .filter(|it| !shared.contains(&it.digest))
-                    .cloned(),
-            );
-        }
-        touched
-    }
-}
-
-/// An agent that can write its own instructions can carry an injection into every later session.
-/// So these stop being followed, until the user trusts them.
-fn hold_instructions(inspector: &Inspector, after: &Inspection, touched: &[Profile]) -> Result<()> {
-    let standing = Standing::of(&after.record);
-    let is_prose = |it: &&Profile| {
-        matches!(it.kind, Kind::Instructions | Kind::Skill)
-            || it
-                .routine
-                .as_ref()
-                .is_some_and(|routine| routine.kind == RoutineKind::Prose)
-    };
-    let mut files: BTreeSet<&String> = touched.iter().filter(is_prose).map(|it| &it.file).collect();
-    // A return to what the user trusted, as by a switch of branches, needs no answer.
-    for profile in after.scan.profiles().iter().filter(is_prose) {
-        if standing.trusted.contains_key(profile.digest.as_str()) {
-            files.remove(&profile.file);
-        }
-    }
-    if !standing.follows.is_empty() && !files.is_empty() {
-        let held = What::Held(files.into_iter().cloned().collect());
-        inspector.store.add(
-            &inspector.checkout.identity,
-            Decision::new(&inspector.checkout, held),
-            None,
-        )?;
-    }
-    Ok(())
 }
 
 fn what_comes_next(status: Status, target: Target) -> Line {
