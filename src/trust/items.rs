@@ -65,11 +65,10 @@ pub fn blocks(
         if block.kind == Kind::Hook {
             if alike.iter().any(|(_, it)| it.digest == block.digest) {
                 alike.retain(|(_, it)| it.digest == block.digest);
+            } else if alike.iter().any(|(_, it)| it.value == block.value) {
+                alike.retain(|(_, it)| it.value == block.value);
             } else {
                 alike.retain(|(_, it)| !standing.trusted.contains_key(it.digest.as_str()));
-            }
-            if alike.iter().any(|(_, it)| it.value == block.value) {
-                alike.retain(|(_, it)| it.value == block.value);
             }
         }
         for (index, _) in alike {

@@ -194,6 +194,16 @@ fn a_block_holds_whatever_the_item_changes_to() {
 }
 
 #[test]
+fn a_block_holds_when_its_script_returns_to_a_trusted_version() {
+    let repo = project();
+    repo.approve().write("lib.sh", "echo two\n");
+    repo.run(&["block", "--item", &repo.item("sh start.sh")])
+        .exits(0);
+    repo.write("lib.sh", "echo one\n");
+    assert_eq!(repo.open_items(), ["blocked SessionStart"]);
+}
+
+#[test]
 fn a_block_leaves_the_other_hooks_on_its_event_alone() {
     let both = |second| hooks(&[("Stop", "echo a"), ("Stop", second)]).to_string();
     let repo = Repo::new(&[(SETTINGS, &both("echo b"))]);

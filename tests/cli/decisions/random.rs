@@ -27,7 +27,7 @@ type Version = (&'static str, BTreeMap<&'static str, String>);
 #[derive(Default)]
 struct Decision {
     trusted: Vec<Version>,
-    blocked: Vec<&'static str>,
+    blocked: Vec<Version>,
     unblocked: Vec<&'static str>,
     followed: Vec<&'static str>,
 }
@@ -83,11 +83,21 @@ impl Game {
         ITEMS.iter().filter_map(version).collect()
     }
 
-    fn is_blocked(&self, name: &str) -> bool {
-        let mut latest_first = self.decisions.iter().rev().map(|(_, it)| it);
-        let latest =
-            latest_first.find(|it| it.blocked.contains(&name) || it.unblocked.contains(&name));
-        latest.is_some_and(|it| it.blocked.contains(&name))
+    fn is_blocked(&self, version: &Version) -> bool {
+        let name = version.0;
+        let decisions = || self.decisions.iter().map(|(_, it)| it);
+        let mut blocked = Vec::new();
+        for decision in decisions() {
+            if decision.unblocked.contains(&name) {
+                blocked.clear();
+            }
+            blocked.extend(decision.blocked.iter().filter(|it| it.0 == name));
+        }
+        // A trusted hook with another command cannot be told from a neighbour on the same event.
+        let is_neighbour = name == "Stop"
+            && !blocked.contains(&version)
+            && decisions().any(|it| it.trusted.contains(version));
+        !blocked.is_empty() && !is_neighbour
     }
 
     fn may_load(&self, (name, files): &Version) -> bool {
@@ -122,6 +132,7 @@ impl Game {
                 .success()
         };
         if !run(command) {
+            run("rebase --abort");
             run("reset -q --hard");
         }
     }
@@ -157,7 +168,10 @@ impl Game {
                     .choice([
                         "switch -q --detach",
                         "merge -q --no-edit",
+                        "merge -q --squash",
                         "cherry-pick",
+                        "cherry-pick -n",
+                        "rebase -q",
                         &restore,
                     ])
                     .unwrap();
@@ -178,7 +192,7 @@ impl Game {
 
     fn approve_all(&mut self, follows: bool) {
         let mut trusted = self.present();
-        trusted.retain(|it| !self.is_blocked(it.0));
+        trusted.retain(|it| !self.is_blocked(it));
         let followed = if follows {
             ITEMS.map(|it| it.0).to_vec()
         } else {
@@ -210,7 +224,7 @@ impl Game {
             .run(&[command, &["--item", &digest]].concat())
             .exits(0);
         if command == ["block"] {
-            decision.blocked.push(name);
+            decision.blocked.push(version);
         } else {
             decision.unblocked.push(name);
             decision.trusted.push(version);
@@ -261,7 +275,7 @@ fn exit_0_means_that_every_item_is_trusted_or_properly_followed() {
             passes += 1;
             followed_passes += usize::from(outcome.stdout.contains("Followed"));
             for version in game.present() {
-                let is_right = game.may_load(&version) && !game.is_blocked(version.0);
+                let is_right = game.may_load(&version) && !game.is_blocked(&version);
                 assert!(
                     is_right,
                     "seed {seed}: {version:?} passed after {:#?}",
