@@ -101,7 +101,7 @@ fn git_lfs_keeps_its_hooks_and_its_files() {
         .sh("widget", &format!("{OURS} -q && trustcheck"))
         .exits(0)
         .says_nothing();
-    repo.write("AGENTS.md", "Be brief.\n");
+    repo.write("AGENTS.md", "Be long.\n");
     repo.sh("widget", "GIT_TRACE=1 git checkout -q main")
         .exits(0)
         .says("git-lfs post-checkout")
@@ -112,7 +112,7 @@ fn git_lfs_keeps_its_hooks_and_its_files() {
     repo.sh("", &clone)
         .exits(0)
         .says("large")
-        .says_once(UNAPPROVED);
+        .says_once("is identical to ~/widget");
     assert!(
         repo.has("clone/.git/hooks/pre-push"),
         "large files would not be pushed"
