@@ -12,6 +12,7 @@ pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
 mod graph;
+mod launch;
 mod limits;
 mod manifest;
 mod platform;

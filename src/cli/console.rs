@@ -97,6 +97,16 @@ impl Console {
         )
     }
 
+    /// Prints a line while another program has the terminal, which may then not return the cursor by itself.
+    pub fn interrupt(&self, line: &Line) {
+        let text = line.render(self.has_color(self.is_terminal));
+        self.write([if self.is_terminal {
+            format!("\r\n{text}\r\n")
+        } else {
+            text + "\n"
+        }]);
+    }
+
     /// Prints a line and leaves the cursor after it.
     pub fn print_question(&self, question: &Line) {
         self.write([question.render(self.has_color(true)) + " "]);

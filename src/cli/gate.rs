@@ -28,6 +28,8 @@ const HELP: [&str; 6] = [
     "d  show everything, with the text of scripts and instructions",
     "w  walk through the items, and trust or block each by itself",
 ];
+const SAFE_LAUNCH: &str =
+    "To work here with only what is trusted, run: trustcheck run --safe -- AGENT";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Answer {
@@ -37,16 +39,58 @@ enum Answer {
     No,
     Never,
     Walk,
+    Safe,
 }
 
-/// What a check, the git hook and a launch all do. After a success, `inspection` is the state that
-/// was accepted.
+/// What follows a verdict, and any answer to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    /// The user accepts all that is there.
+    Passed,
+    /// They accept all but what they have blocked.
+    PassedButForBlocked,
+    /// They want the agent started with only what is trusted.
+    Safe,
+    Stopped(Exit),
+}
+
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed => Self::Success,
+            Outcome::PassedButForBlocked | Outcome::Safe => Self::NeedsReview,
+            Outcome::Stopped(exit) => exit,
+        }
+    }
+}
+
+impl From<Status> for Outcome {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Trusted | Status::Empty => Self::Passed,
+            Status::Restricted => Self::PassedButForBlocked,
+            other => Self::Stopped(other.into()),
+        }
+    }
+}
+
+/// Why the gate is asked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Check,
+    /// An agent is about to start, and can be given a view.
+    Launch,
+}
+
+/// What a check, the git hook and a launch all do. Afterwards `inspection` is the state that
+/// the outcome is about.
 pub fn enforce(
     inspector: &Inspector,
     inspection: &mut Inspection,
     target: &Target,
+    occasion: Occasion,
     console: &Console,
-) -> Result<Exit> {
+) -> Result<Outcome> {
     let status = inspection.verdict.status;
     if console.quiet {
         return Ok(status.into());
@@ -68,12 +112,17 @@ pub fn enforce(
                 console,
                 prompt: Prompt::open(console),
                 title: None,
+                occasion,
             };
             return review.hold(inspection);
         }
         Status::Denied => verdict::print_denied(inspector, inspection, target, console),
-        Status::Restricted => verdict::print_blocked(inspector, inspection, target, console),
-        Status::Trusted => verdict::print_followed(inspection, target, console),
+        Status::Restricted if occasion == Occasion::Check => {
+            verdict::print_blocked(inspector, inspection, target, console)
+        }
+        Status::Trusted | Status::Restricted => {
+            verdict::print_followed(inspection, target, console)
+        }
         Status::Empty if console.is_interactive() && !console.uses_stderr => {
             console.say(
                 Tone::Dim,
@@ -94,11 +143,12 @@ pub struct Review<'a> {
     pub prompt: Option<Prompt<'a>>,
     /// It takes the place of the usual heading.
     pub title: Option<String>,
+    pub occasion: Occasion,
 }
 
 impl Review<'_> {
-    /// Success means that the user accepted what is on the disk now.
-    pub fn hold(&self, inspection: &mut Inspection) -> Result<Exit> {
+    /// The outcome is about what is on the disk now.
+    pub fn hold(&self, inspection: &mut Inspection) -> Result<Outcome> {
         let Self {
             inspector,
             target,
@@ -108,8 +158,8 @@ impl Review<'_> {
         loop {
             let answer = self.ask_and_store(inspection)?;
             match answer {
-                Answer::No => return Ok(Exit::NeedsReview),
-                Answer::Never => return Ok(Exit::Refused),
+                Answer::No => return Ok(Outcome::Stopped(Exit::NeedsReview)),
+                Answer::Never => return Ok(Outcome::Stopped(Exit::Refused)),
                 _ => {}
             }
             // The answer was about what was shown, and files may have changed while the question waited.
@@ -119,7 +169,10 @@ impl Review<'_> {
             let verdict = &inspection.verdict;
             if verdict.status == Status::AgainstPolicy {
                 verdict::print_against_policy(inspector, inspection, console);
-                return Ok(Exit::Refused);
+                return Ok(Outcome::Stopped(Exit::Refused));
+            }
+            if answer == Answer::Safe && verdict.status != Status::Denied {
+                return Ok(Outcome::Safe);
             }
             if inspection.scan.digest != shown && verdict.has_changes {
                 console.say(
@@ -130,12 +183,17 @@ impl Review<'_> {
                 continue;
             }
             if !verdict.items(|it| it == ItemState::Blocked).is_empty() {
-                verdict::print_blocked(inspector, inspection, target, console);
-                return Ok(Exit::NeedsReview);
+                if self.occasion == Occasion::Check {
+                    verdict::print_blocked(inspector, inspection, target, console);
+                    return Ok(Outcome::Stopped(Exit::NeedsReview));
+                }
+                if answer == Answer::Once || verdict.status == Status::Restricted {
+                    return Ok(Outcome::PassedButForBlocked);
+                }
             }
             if answer == Answer::Once {
                 console.say(Tone::Good, "Trusted this once. Nothing was saved.");
-                return Ok(Exit::Success);
+                return Ok(Outcome::Passed);
             }
             if !verdict.status.passes() {
                 // The walk leaves out what is trusted in another checkout, which takes one more answer.
@@ -162,7 +220,7 @@ impl Review<'_> {
             } else {
                 "Approved. Routine changes to what you follow will pass, and any other will ask."
             });
-            return Ok(Exit::Success);
+            return Ok(Outcome::Passed);
         }
     }
 
@@ -183,6 +241,7 @@ impl Review<'_> {
                     &format!("To see everything: trustcheck diff {}", target.arguments()),
                 )]);
             }
+            self.print_safe_launch();
             pending.print_next_step(target, console);
             return Ok(Answer::No);
         };
@@ -207,20 +266,31 @@ impl Review<'_> {
             }
             Answer::Walk => walk::run(&pending, prompt, console)?,
             Answer::Never => deny(&inspector.checkout, &inspector.store, console)?,
-            Answer::No => pending.print_next_step(target, console),
-            Answer::Once => {}
+            Answer::No => {
+                self.print_safe_launch();
+                pending.print_next_step(target, console);
+            }
+            Answer::Once | Answer::Safe => {}
         }
         Ok(answer)
     }
 
+    fn print_safe_launch(&self) {
+        if self.occasion == Occasion::Launch {
+            self.console.say(Tone::Plain, SAFE_LAUNCH);
+        }
+    }
+
     /// `source` says what would be followed, if following is on offer.
     fn ask(&self, prompt: &Prompt<'_>, pending: &Pending<'_>, source: Option<&str>) -> Answer {
-        let mut keys = format!(
-            "{KEYS}{}  [?]",
-            if source.is_some() { "  [f]ollow" } else { "" }
+        let is_launch = self.occasion == Occasion::Launch;
+        let (safe, follow) = (
+            if is_launch { "  [s]afe" } else { "" },
+            if source.is_some() { "  [f]ollow" } else { "" },
         );
+        let mut keys = format!("{KEYS}{safe}{follow}  [?]");
         if QUESTION_COLUMNS + keys.len() > self.console.width {
-            keys = format!("{} [?]", KEYS.replace("  ", " "));
+            keys = format!("{KEYS}{safe}  [?]").replace("  ", " ");
         }
         let mut question = "Trust this?";
         loop {
@@ -233,6 +303,11 @@ impl Review<'_> {
                 "" | "n" | "no" | "q" => return Answer::No,
                 "v" | "never" => return Answer::Never,
                 "w" | "walk" => return Answer::Walk,
+                "s" | "safe" if is_launch => return Answer::Safe,
+                "s" | "safe" => {
+                    self.console.say(Tone::Plain, SAFE_LAUNCH);
+                    continue;
+                }
                 "d" | "details" => {
                     pager::show(
                         pending.whole(self.console),
@@ -245,6 +320,12 @@ impl Review<'_> {
                 }
                 "?" | "h" | "help" => {
                     self.console.print(HELP.map(|it| Line::of(Tone::Plain, it)));
+                    if is_launch {
+                        self.console.say(
+                            Tone::Plain,
+                            "s  start the agent with only what is trusted, and save nothing",
+                        );
+                    }
                     if let Some(source) = source {
                         self.console.say(
                             Tone::Plain,

@@ -6,12 +6,13 @@ use std::sync::OnceLock;
 use std::thread;
 
 use super::options::Target;
-use super::scan::Scan;
+use super::scan::{Scan, Subject};
 use super::{progress, receipts};
-use crate::detect::main_checkout::{self, MainFiles};
+use crate::detect::main_checkout::MainFiles;
 use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory};
+use crate::launch::Opened;
 use crate::manifest::Profile;
 use crate::platform::launch;
 use crate::policy::{self, Policy};
@@ -19,16 +20,16 @@ use crate::setup::agent_flags::AgentFlag;
 use crate::store::{Folders, Receipt, Record, Standing, Store};
 use crate::tree::checkout::{self, Checkout};
 use crate::tree::git::History;
-use crate::tree::{self, Disk, Recording, Searched, Source, Tree, WithBorrowed, path};
+use crate::tree::{self, Recording, Searched, Tree, path};
 use crate::trust::{self, Evidence, ItemState, Judged, Scanned, Scope, Status, Verdict};
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
 pub struct Inspector {
     pub checkout: Checkout,
     pub store: Store,
-    folders: Folders,
+    pub folders: Folders,
     catalog: OnceLock<Result<Catalog>>,
-    searched: Searched,
+    pub searched: Searched,
     pub agent_flags: Vec<AgentFlag>,
     only_agent: Option<String>,
     /// With an agent at hand, the other agents' files that count all the same.
@@ -84,38 +85,36 @@ impl Inspector {
     }
 
     fn with_listing<T>(&self, work: impl FnOnce(&Listed<'_>) -> Result<T>) -> Result<T> {
-        let disk = Disk::new(&self.checkout.root, self.searched.clone());
-        let mut main_files = MainFiles::default();
-        let with_main;
-        let mut source: &dyn Source = &disk;
-        if let Some(main) = &self.checkout.main {
-            main_files = main_checkout::find(main, &self.checkout, self.catalog()?)?;
-            with_main = WithBorrowed::new(&disk, Disk::new(main, Searched::All), &main_files.files);
-            source = &with_main;
-        }
-        let recording = Recording::new(source);
+        let Opened {
+            source, main_files, ..
+        } = Opened::new(&self.checkout, &self.searched, || self.catalog(), None)?;
+        let recording = Recording::new(&*source);
         progress::during(|| {
             let tree = thread::scope(|scope| {
                 // The walk needs no detectors, so they load meanwhile; or afterwards, if no thread can start.
                 let _ = thread::Builder::new().spawn_scoped(scope, || self.catalog().is_ok());
                 Tree::survey(&recording)
             })?;
-            let catalog = self.catalog()?;
-            let mut flagged = Vec::new();
-            for flag in &self.agent_flags {
-                flagged.extend(flag.named_in(&self.checkout, catalog)?);
-            }
             work(&Listed {
                 tree,
                 recording: &recording,
-                start: Start {
-                    folder: self.checkout.start.clone(),
-                    named: main_files.renamed.clone(),
-                    flagged,
-                    own_folders: own_folder::find(&self.checkout, catalog),
-                },
+                start: self.start(&main_files)?,
                 borrowed: main_files.files.keys().cloned().collect(),
             })
+        })
+    }
+
+    pub fn start(&self, main_files: &MainFiles) -> Result<Start> {
+        let catalog = self.catalog()?;
+        let mut flagged = Vec::new();
+        for flag in &self.agent_flags {
+            flagged.extend(flag.named_in(&self.checkout, catalog)?);
+        }
+        Ok(Start {
+            folder: self.checkout.start.clone(),
+            named: main_files.renamed.clone(),
+            flagged,
+            own_folders: own_folder::find(&self.checkout, catalog),
         })
     }
 
@@ -156,11 +155,11 @@ impl Inspector {
         self.with_listing(|listed| self.analyse(listed, &self.policies()?))
     }
 
-    /// Judges the index or a commit as if it were checked out here.
-    pub fn inspect_tracked(&self, inventory: Inventory) -> Result<Inspection> {
+    /// Judges other files than those on the disk as if they were there.
+    pub fn inspect_other(&self, inventory: Inventory, subject: Subject) -> Result<Inspection> {
         let policies = self.policies()?;
         let mut scan = Scan::new(inventory, &policies);
-        scan.is_of_git = true;
+        scan.subject = subject;
         self.judge(scan, None, &policies)
     }
 
@@ -315,7 +314,7 @@ impl Inspector {
         let (standing, scope) = (Standing::of(&record), self.scope()?);
         let branch = checkout::head(&self.checkout.root)
             .branch
-            .filter(|_| !scan.is_of_git);
+            .filter(|_| scan.subject != Subject::Git);
         let is_in_scope = |item: &graph::Item| {
             scope
                 .as_ref()
@@ -333,7 +332,7 @@ impl Inspector {
             if standing.answers.is_empty() {
                 return Judged::all(ItemState::New, scan.inventory.items.len());
             }
-            let can_follow = !standing.follows.is_empty() && !scan.is_of_git;
+            let can_follow = !standing.follows.is_empty() && scan.subject == Subject::Disk;
             let history = can_follow
                 .then(|| History::open(&self.checkout.root))
                 .flatten();
@@ -350,7 +349,7 @@ impl Inspector {
             let mut judged = Judged::new(&evidence, &standing, is_approved);
             let is_new_worktree = self.checkout.root != self.checkout.identity
                 && standing.answers.iter().all(|it| it.root != *root);
-            if scan.is_of_git {
+            if scan.subject == Subject::Git {
                 keep_untracked(&self.checkout.root, &mut judged);
             } else if is_new_worktree {
                 keep_untracked(&self.checkout.identity, &mut judged);

@@ -22,6 +22,7 @@ mod pending;
 mod progress;
 mod prompt;
 mod receipts;
+mod recovery;
 mod scan;
 mod verdict;
 mod walk;
@@ -38,9 +39,14 @@ use self::commands::{
 use self::console::Console;
 use self::exit::Exit;
 use crate::error::Result;
+use crate::launch::Way;
 use crate::platform::launch::Launch;
+use crate::platform::namespace;
 
 pub fn main() -> ExitCode {
+    if namespace::keep_if_asked() {
+        return ExitCode::SUCCESS;
+    }
     if let Some(launch) = Launch::delegated() {
         return ExitCode::from(run::take_over(&launch) as u8);
     }
@@ -55,6 +61,12 @@ pub fn main() -> ExitCode {
     };
     if !console.quiet {
         progress::enable();
+    }
+    match cli.command {
+        // The doctor does this itself, and a new shell must start in silence.
+        Some(Command::Doctor | Command::ShellInit(_) | Command::Completions(_) | Command::Man) => {}
+        Some(Command::Run(_)) => recovery::finish_and_tell(&[Way::Mounts, Way::Copy], &console),
+        _ => recovery::finish_and_tell(&[Way::Mounts], &console),
     }
     let exit = dispatch(cli, &console).and_then(|exit| {
         console.finish()?;

@@ -6,6 +6,15 @@ use crate::graph::Inventory;
 use crate::manifest::{self, Profile, Snapshot};
 use crate::policy::{self, Policy, Violation};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Disk,
+    /// The index or a commit, which hold no untracked file.
+    Git,
+    /// What a safe launch shows, or might show, in the place of the disk.
+    View,
+}
+
 pub struct Scan {
     pub inventory: Inventory,
     pub digest: String,
@@ -15,8 +24,7 @@ pub struct Scan {
     pub from_main_checkout: Vec<String>,
     /// The name of the agent whose own folder this is, or lies in.
     pub owner: Option<String>,
-    /// It is of the index or a commit, which hold no untracked file.
-    pub is_of_git: bool,
+    pub subject: Subject,
     // These take time, and a digest that is approved as a whole needs neither.
     snapshot: OnceCell<Snapshot>,
     profiles: OnceCell<Vec<Profile>>,
@@ -32,7 +40,7 @@ impl Scan {
             violations,
             from_main_checkout: Vec::new(),
             owner: None,
-            is_of_git: false,
+            subject: Subject::Disk,
             snapshot: OnceCell::new(),
             profiles: OnceCell::new(),
         }

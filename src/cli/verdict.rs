@@ -117,7 +117,7 @@ pub fn print_blocked(
     let command = format!("trustcheck approve {}", target.arguments());
     console.print([Line::of(
         Tone::Plain,
-        "Remove that from the checkout, or decide anew: ",
+        "`trustcheck run` leaves that out. To decide anew: ",
     )
     .and(Tone::Strong, &command)]);
 }

@@ -16,7 +16,7 @@ use crate::trust::{Choice, Choices, ItemState};
 
 const HELP: [&str; 9] = [
     "y  trust it",
-    "b  block it, whatever it changes to. No agent is started while it is there",
+    "b  block it, whatever it changes to. Every launch through trustcheck leaves it out",
     "f  trust it, and let its routine changes pass",
     "n  skip it, and be asked again next time",
     "k  go back one",

@@ -38,6 +38,13 @@ pub fn share_out(
         line_owners: HashMap::new(),
     };
     let mut rest = walk.rest_of(root, &Sha256::new()).unwrap_or_default();
+    for (index, (entry, hasher)) in walk.entries.iter_mut().zip(&walk.hashers).enumerate() {
+        let mut hasher = hasher.clone();
+        if index == 0 {
+            add_field(&mut hasher, &rest);
+        }
+        entry.values = Some(hex(&hasher.finalize()));
+    }
     match spelling {
         Spelling::Ignored => {}
         Spelling::StrictJson(text) => {

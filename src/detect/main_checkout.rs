@@ -20,6 +20,8 @@ use crate::tree::{Borrowed, Disk, Kind, MAIN_CHECKOUT, Searched, Source, Tree, p
 pub struct MainFiles {
     /// By their paths in the worktree.
     pub files: BTreeMap<String, Borrowed>,
+    /// For each of those, its path in the main checkout.
+    pub origins: BTreeMap<String, String>,
     /// How to read those whose names no detector knows.
     pub renamed: Vec<Named>,
 }
@@ -40,6 +42,11 @@ pub fn find(main_root: &Path, checkout: &Checkout, catalog: &Catalog) -> Result<
                 let known_as = path::below(&folder, &path).unwrap_or(&path);
                 found.read_as(&name, known_as, &folder, catalog);
             }
+            let origin = match &file {
+                Borrowed::File { real, .. } => real.clone(),
+                Borrowed::LinkTo(_) => path,
+            };
+            found.origins.insert(name.clone(), origin);
             found.files.insert(name, file);
         }
     }

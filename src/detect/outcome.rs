@@ -117,6 +117,8 @@ impl Extent {
 pub struct Entry {
     /// The hash of what the file says of it. It is absent if nothing is left for this entry.
     pub definition: Option<String>,
+    /// The hash of its values alone, however they are spelled. It is absent if the file is not shared out.
+    pub values: Option<String>,
     /// The keys and list positions that lead to it.
     pub route: Vec<String>,
     /// Absent for the entry of the file itself.

@@ -39,6 +39,9 @@ pub struct Detector {
     pub folder_operand: bool,
     /// The paths that it also looks for above a repository's root. Where that is not known, any of its paths may be.
     pub reads_above: Option<Vec<String>>,
+    /// Files that it makes as it starts, if their folder is there. It fails if that folder is read-only.
+    #[serde(default)]
+    pub makes_at_start: Vec<String>,
     /// It is a tool that every agent runs, so its files matter whichever agent is asked about.
     #[serde(default)]
     pub used_by_every_agent: bool,

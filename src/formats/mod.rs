@@ -20,6 +20,7 @@ pub mod text;
 pub mod toml;
 pub mod unicode;
 pub mod url;
+pub mod write;
 pub mod yaml;
 
 pub use node::{Document, Node, NodeId, Value, same_key, simplify_key};

@@ -78,6 +78,8 @@ impl PinnedFile {
 pub struct Item {
     /// Covers its file's path, its own definition, and the paths, modes and bytes of its closure.
     pub digest: String,
+    /// The same, but for how its values are spelled. It tells the item again in a file that we wrote anew.
+    pub value_digest: String,
     pub kind: Kind,
     pub when: When,
     pub agents: Vec<String>,

@@ -173,8 +173,14 @@ impl<'g> Gatherer<'g> {
             .and_then(|it| it.definition.as_deref())
             .unwrap_or_default();
         let nodes = &self.graph.nodes;
+        let digest = self.digest(draft, definition, &closure);
+        let value_digest = match draft.entry.and_then(|it| it.values.as_deref()) {
+            Some(values) if values != definition => self.digest(draft, values, &closure),
+            _ => digest.clone(),
+        };
         self.items.push(Item {
-            digest: self.digest(draft, definition, &closure),
+            digest,
+            value_digest,
             definition: definition.to_owned(),
             named,
             capabilities: Vec::new(),

@@ -61,6 +61,10 @@ impl Profile {
         self.routine.iter().flat_map(|it| &it.contents)
     }
 
+    pub fn is_of_a_file(&self) -> bool {
+        self.digest.starts_with("file:")
+    }
+
     /// Stands for a file of which an approval knows only that it was there.
     pub fn of_file(file: &super::File) -> Self {
         Self {

@@ -1,6 +1,9 @@
 //! Everything that differs between operating systems.
 
+pub mod changes;
 pub mod launch;
+pub mod namespace;
+pub mod processes;
 
 #[cfg(unix)]
 mod unix;

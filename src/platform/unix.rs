@@ -95,6 +95,11 @@ pub fn data_folder() -> Option<PathBuf> {
     user_folder("XDG_DATA_HOME", ".local/share")
 }
 
+/// Like [`data_folder`], but without the space that macOS puts in it, which breaks hooks that do not quote paths.
+pub fn work_folder() -> Option<PathBuf> {
+    folder_from_env("XDG_DATA_HOME").or_else(|| Some(home()?.join(".local/share")))
+}
+
 pub fn config_folder() -> Option<PathBuf> {
     user_folder("XDG_CONFIG_HOME", ".config")
 }
@@ -132,6 +137,17 @@ pub fn can_run_hook(file: &Path) -> bool {
 
 pub fn make_executable(file: &Path) -> io::Result<()> {
     std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o755))
+}
+
+pub fn make_link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Where `/proc` cannot tell who still works in a folder, the programs that we start share our lock on it.
+pub fn share_lock_with_children(lock: &File) {
+    if !cfg!(target_os = "linux") {
+        let _ = rustix::io::fcntl_setfd(lock, rustix::io::FdFlags::empty());
+    }
 }
 
 /// A shell that has nothing left to do becomes its last command.

@@ -73,6 +73,10 @@ pub fn data_folder() -> Option<PathBuf> {
     folder_from_env("LOCALAPPDATA")
 }
 
+pub fn work_folder() -> Option<PathBuf> {
+    data_folder()
+}
+
 pub fn config_folder() -> Option<PathBuf> {
     folder_from_env("APPDATA")
 }
@@ -112,6 +116,14 @@ pub fn can_run_hook(file: &Path) -> bool {
 pub fn make_executable(_file: &Path) -> io::Result<()> {
     Ok(())
 }
+
+/// Without the right to make links, it is a file that holds the target, as git writes it.
+pub fn make_link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(target, link)
+        .or_else(|_| std::fs::write(link, target.as_os_str().as_encoded_bytes()))
+}
+
+pub fn share_lock_with_children(_lock: &std::fs::File) {}
 
 /// The parent process is not known here.
 pub fn was_started_by(_process: u32) -> bool {

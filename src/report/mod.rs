@@ -13,6 +13,7 @@ pub mod review;
 pub mod rules;
 pub mod sarif;
 pub mod tables;
+pub mod view;
 pub mod violations;
 pub mod walk;
 pub mod words;

@@ -21,6 +21,10 @@ pub struct AgentCommand<'a> {
     pub agent: Option<&'a Detector>,
     /// The agent is the program itself, and not a word among another program's arguments.
     pub is_direct: bool,
+    /// It opens a window, which outlives the command.
+    pub is_editor: bool,
+    /// The current folder when the command was read.
+    pub started_in: PathBuf,
     /// Relative ones start from the current folder.
     pub folders: Vec<PathBuf>,
     /// Those that name a file or folder that exists.
@@ -36,7 +40,10 @@ impl<'a> AgentCommand<'a> {
             .map(|word| path::from_os(word).into_owned())
             .collect();
         let named = |word: &str| catalog.agents().find(|agent| is_named_by(agent, word));
-        let mut call = Self::default();
+        let mut call = Self {
+            started_in: platform::real_path(Path::new(CURRENT_FOLDER)).unwrap_or_default(),
+            ..Self::default()
+        };
         if let Some((command, arguments)) = words.split_first()
             && let Some(agent) = named(command)
         {
@@ -67,6 +74,7 @@ impl<'a> AgentCommand<'a> {
 
     fn add_agent(&mut self, agent: &Detector, command: &str, arguments: &[String]) {
         if names_one_of(&agent.editor_commands, command) {
+            self.is_editor = true;
             if may_use_current_folder(agent, arguments) {
                 self.folders.push(CURRENT_FOLDER.into());
             }

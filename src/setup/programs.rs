@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::platform::{
     self, candidates,
-    launch::{Launch, is_batch_file},
+    launch::{Launch, Setting, is_batch_file},
 };
 use crate::store::is_controlled_by;
 use crate::tree::checkout::Checkout;
@@ -63,11 +63,13 @@ impl ExcludedRoots<'_> {
             return Ok(Some(Launch {
                 program: outside,
                 words,
+                setting: Setting::default(),
             }));
         }
         Ok(Some(Launch {
             program,
             words: words.to_vec(),
+            setting: Setting::default(),
         }))
     }
 }

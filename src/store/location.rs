@@ -12,6 +12,8 @@ pub struct Folders {
     pub data: PathBuf,
     /// The user's policy and detectors.
     pub config: PathBuf,
+    /// The journals and scratch copies of safe launches.
+    pub views: PathBuf,
 }
 
 impl Folders {
@@ -23,6 +25,7 @@ impl Folders {
         {
             Some(folder) if folder.is_absolute() => Ok(Self {
                 data: folder.clone(),
+                views: folder.join("views"),
                 config: folder,
             }),
             Some(folder) => Err(Error::new(
@@ -32,6 +35,9 @@ impl Folders {
             None => match platform::data_folder().zip(platform::config_folder()) {
                 Some((data, config)) => Ok(Self {
                     data: data.join("trustcheck"),
+                    views: platform::work_folder()
+                        .unwrap_or(data)
+                        .join("trustcheck/views"),
                     config: config.join("trustcheck"),
                 }),
                 None => Err(Error::new(
@@ -45,7 +51,7 @@ impl Folders {
     /// Like [`find`](Self::find), but fails if the repository at `root` could supply what is in them.
     pub fn outside(root: &Path) -> Result<Self> {
         let folders = Self::find()?;
-        let inside = [&folders.data, &folders.config]
+        let inside = [&folders.data, &folders.config, &folders.views]
             .into_iter()
             .find(|folder| is_controlled_by(root, folder));
         match inside {

@@ -4,7 +4,7 @@
 //! serves diffs, as does `followed.json` beside it. `receipts/ID.json` only saves time.
 //! `ID` is the SHA-256 of the checkout's path.
 
-mod files;
+pub mod files;
 mod location;
 mod receipt;
 mod record;
@@ -140,7 +140,8 @@ impl Store {
             .collect()
     }
 
-    fn snapshot(&self, record: &Record, decision: &Decision) -> Option<Snapshot> {
+    /// The trusted text of an answer, if it is still kept.
+    pub fn snapshot(&self, record: &Record, decision: &Decision) -> Option<Snapshot> {
         let digest = decision.snapshot_digest()?;
         let snapshot: Snapshot =
             files::read(&self.snapshot_file(&record.identity(), digest)).ok()??;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::overlay::ListingChanges;
 use super::{Blob, Disk, Folder, Kind, MAIN_CHECKOUT, Source, Survey, Tracking, path};
 use crate::error::Result;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Borrowed {
     /// The real path in the other checkout.
     File { real: String, kind: Kind },
@@ -13,57 +14,38 @@ pub enum Borrowed {
     LinkTo(String),
 }
 
-pub struct WithBorrowed<'a> {
-    own: &'a Disk,
+pub struct WithBorrowed {
+    own: Disk,
     lender: Disk,
-    files: &'a BTreeMap<String, Borrowed>,
-    /// For each folder, the names that the borrowed files need in it.
-    needed: BTreeMap<&'a str, BTreeMap<&'a str, Kind>>,
+    files: BTreeMap<String, Borrowed>,
+    listings: ListingChanges,
 }
 
-impl<'a> WithBorrowed<'a> {
+impl WithBorrowed {
     /// `own` must have nothing at the paths of `files`, and nothing but folders on the way to them.
-    pub fn new(own: &'a Disk, lender: Disk, files: &'a BTreeMap<String, Borrowed>) -> Self {
-        let mut needed: BTreeMap<&str, BTreeMap<&str, Kind>> = BTreeMap::new();
-        for (name, file) in files {
-            let mut kind = match file {
+    pub fn new(own: Disk, lender: Disk, files: BTreeMap<String, Borrowed>) -> Self {
+        let mut listings = ListingChanges::default();
+        for (name, file) in &files {
+            let kind = match file {
                 Borrowed::File { kind, .. } => *kind,
                 Borrowed::LinkTo(_) => Kind::Link,
             };
-            for part in path::ancestors(name).filter(|part| !part.is_empty()) {
-                needed
-                    .entry(path::parent(part))
-                    .or_default()
-                    .insert(path::name(part), kind);
-                kind = Kind::Folder;
-            }
+            listings.set(name, Some(kind));
         }
         Self {
             own,
             lender,
             files,
-            needed,
-        }
-    }
-
-    fn add_needed(&self, folder: &str, listing: &mut Folder) {
-        let Some(mut missing) = self.needed.get(folder).cloned() else {
-            return;
-        };
-        for (name, _) in listing.entries() {
-            missing.remove(name);
-        }
-        for (name, kind) in missing {
-            listing.push(name, kind);
+            listings,
         }
     }
 }
 
-impl Source for WithBorrowed<'_> {
+impl Source for WithBorrowed {
     fn survey(&self) -> Result<Survey> {
         let mut survey = self.own.survey()?;
         for (folder, listing) in &mut survey.folders {
-            self.add_needed(folder, listing);
+            self.listings.apply(folder, listing);
         }
         Ok(survey)
     }
@@ -72,12 +54,12 @@ impl Source for WithBorrowed<'_> {
         if let Some(real) = in_lender(folder) {
             return self.lender.list(real);
         }
-        let mut listing = if self.needed.contains_key(folder) && self.own.lacks(folder) {
+        let mut listing = if self.listings.touches(folder) && self.own.lacks(folder) {
             Folder::default()
         } else {
             self.own.list(folder)?
         };
-        self.add_needed(folder, &mut listing);
+        self.listings.apply(folder, &mut listing);
         Ok(listing)
     }
 

@@ -8,6 +8,7 @@ use super::path;
 use crate::error::{Error, Result};
 use crate::{limits, platform};
 
+#[derive(Clone)]
 pub struct Checkout {
     /// The real path of the folder that is inspected.
     pub root: PathBuf,
@@ -82,8 +83,8 @@ pub fn head(top: &Path) -> Head {
     if branch.starts_with('.') || branch.contains("..") {
         return Head::default();
     }
-    let shared = listing_of(top).and_then(|it| Some(it.parent()?.parent()?.to_owned()));
-    let (shared, name) = (shared.unwrap_or(folder), format!("refs/heads/{branch}"));
+    let shared = shared_git_folder(top).unwrap_or(folder);
+    let name = format!("refs/heads/{branch}");
     let line = read_start(&shared.join(path::to_native(&name)), limits::PATH_BYTES).or_else(|| {
         let packed = read_start(&shared.join("packed-refs"), limits::FILE_BYTES)?;
         let ending = format!(" {name}");
@@ -110,6 +111,12 @@ pub fn git_folder(top: &Path) -> Option<PathBuf> {
     } else {
         follow_pointer(&dot_git, "gitdir: ")
     }
+}
+
+/// The git folder that holds the objects, branches and config of the checkout at `top`.
+pub fn shared_git_folder(top: &Path) -> Option<PathBuf> {
+    let shared = listing_of(top).and_then(|it| Some(it.parent()?.parent()?.to_owned()));
+    shared.or_else(|| git_folder(top))
 }
 
 /// The main checkout, if `top` is a linked worktree that the main checkout's own git folder lists back.

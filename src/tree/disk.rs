@@ -15,6 +15,8 @@ use crate::platform;
 
 pub struct Disk {
     root: PathBuf,
+    /// The path by which agents know the root.
+    location: PathBuf,
     searched: Searched,
     /// The folders last opened, from the root down: neighbours are read together.
     opened: RefCell<Vec<(String, Rc<Dir>)>>,
@@ -27,8 +29,17 @@ impl Disk {
     pub fn new(root: &Path, searched: Searched) -> Self {
         Self {
             root: root.to_owned(),
+            location: root.to_owned(),
             searched,
             opened: RefCell::default(),
+        }
+    }
+
+    /// For a folder in another mount namespace, which we reach by another path than those in there do.
+    pub fn known_as(self, location: &Path) -> Self {
+        Self {
+            location: location.to_owned(),
+            ..self
         }
     }
 
@@ -116,6 +127,6 @@ impl Source for Disk {
     }
 
     fn location(&self) -> String {
-        path::from_native(&self.root)
+        path::from_native(&self.location)
     }
 }

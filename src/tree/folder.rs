@@ -14,7 +14,7 @@ pub enum Kind {
     Special,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Folder {
     names: String,
     /// Where each name ends in `names`.
@@ -47,6 +47,12 @@ impl Folder {
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, Kind)> {
         (0..self.entries.len()).map(|index| self.entry(index))
+    }
+
+    /// Of the entry with exactly this name.
+    pub fn kind_of(&self, name: &str) -> Option<Kind> {
+        let exact = self.named(name).find(|(found, _)| *found == name);
+        exact.map(|(_, kind)| kind)
     }
 
     /// The entries that `name` could open on some file system.

@@ -6,6 +6,7 @@ pub mod checkout;
 mod disk;
 mod folder;
 pub mod git;
+mod overlay;
 pub mod path;
 mod recording;
 mod resolve;
@@ -22,9 +23,10 @@ pub use blob::{Blob, hex, sha256, short_hash};
 pub use borrowed::{Borrowed, WithBorrowed};
 pub use disk::Disk;
 pub use folder::{Folder, Kind};
+pub use overlay::{Content, Overlay};
 pub use recording::{Answer, Recording};
 pub use resolve::{MAIN_CHECKOUT, ROOT, Resolved};
-pub use skip::{Searched, Skip};
+pub use skip::{Searched, Skip, nearest_repository};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -73,7 +75,7 @@ pub enum Tracking {
     Unknown,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Survey {
     pub folders: Vec<(String, Folder)>,
     pub skipped: BTreeMap<String, Skip>,

@@ -27,7 +27,8 @@ impl Skip {
         matches!(self, Self::NotCheckedOut | Self::Submodule)
     }
 
-    fn suggested_by(name: &str, folder: &Folder) -> Option<Self> {
+    /// What a folder looks like, whatever git says of it.
+    pub fn suggested_by(name: &str, folder: &Folder) -> Option<Self> {
         if matches!(name, "node_modules" | "__pycache__") {
             return Some(Self::Dependencies);
         }
@@ -125,7 +126,7 @@ impl<'a> Judge<'a> {
 }
 
 /// A submodule's files are not in its parent's index, so the nearest repository is the one to ask.
-fn nearest_repository<'f>(root: &Path, folder: &'f str) -> Option<&'f str> {
+pub fn nearest_repository<'f>(root: &Path, folder: &'f str) -> Option<&'f str> {
     let holds_git = |above: &&str| {
         root.join(path::to_native(above))
             .join(".git")

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::cli::answering::{self, Answering};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::gate::Review;
+use crate::cli::gate::{Occasion, Review};
 use crate::cli::inspect::{Inspection, Inspector};
 use crate::cli::options::{AgentAtHand, Target, whole_digest};
 use crate::cli::pending::Pending;
@@ -107,8 +107,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             console,
             prompt,
             title: None,
+            occasion: Occasion::Check,
         }
-        .hold(&mut inspection),
+        .hold(&mut inspection)
+        .map(Exit::from),
     }
 }
 

@@ -18,5 +18,12 @@ pub fn run(target: &Target, console: &Console) -> Result<Exit> {
     let Some(mut inspection) = inspection else {
         return Ok(Exit::Success);
     };
-    gate::enforce(&inspector, &mut inspection, target, console)
+    Ok(gate::enforce(
+        &inspector,
+        &mut inspection,
+        target,
+        gate::Occasion::Check,
+        console,
+    )?
+    .into())
 }

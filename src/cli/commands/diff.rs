@@ -8,6 +8,7 @@ use crate::cli::exit::Exit;
 use crate::cli::inspect::{Inspection, Inspector};
 use crate::cli::options::{AgentAtHand, Format, Target};
 use crate::cli::pending::Pending;
+use crate::cli::scan::Subject;
 use crate::cli::{pager, verdict};
 use crate::detect::Catalog;
 use crate::error::{Error, Result};
@@ -56,7 +57,7 @@ fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let inspector = Inspector::open(target)?;
     let root = &inspector.checkout.root;
     let inspection = match arguments.content.tracked(root)? {
-        Some(tracked) => inspector.inspect_tracked(scan_tracked(&tracked)?)?,
+        Some(tracked) => inspector.inspect_other(scan_tracked(&tracked)?, Subject::Git)?,
         None => inspector.inspect()?,
     };
     let Inspection { scan, verdict, .. } = &inspection;
@@ -64,7 +65,7 @@ fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
         verdict::print_json(&inspector, &inspection, console);
     } else if verdict.has_changes {
         let mut pending = Pending::new(&inspector, &inspection);
-        if scan.is_of_git {
+        if scan.subject == Subject::Git {
             pending.title = Some(format!(
                 "What {} holds that you have not approved in {}",
                 arguments.content.describe(),
@@ -78,7 +79,7 @@ fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
         );
         if verdict.status == Status::AgainstPolicy {
             verdict::print_against_policy(&inspector, &inspection, console);
-        } else if !scan.is_of_git {
+        } else if scan.subject == Subject::Disk {
             pending.print_next_step(target, console);
         }
     } else if verdict.has_followed() {

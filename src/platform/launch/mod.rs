@@ -8,12 +8,60 @@ mod unix;
 mod windows;
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[cfg(unix)]
+pub use self::unix::Ending;
+#[cfg(windows)]
+pub use self::windows::Ending;
+use super::processes;
+
+/// These would make git look at another repository than the one in its folder. A hook inherits some.
+pub const GIT_REDIRECTS: [&str; 5] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_CONFIG",
+];
 
 pub struct Launch {
     pub program: PathBuf,
     /// The name by which the program was asked for, then its arguments.
     pub words: Vec<OsString>,
+    pub setting: Setting,
+}
+
+/// Where the program runs.
+#[derive(Clone, Copy, Default)]
+pub enum Setting {
+    #[default]
+    AsTheUserHasIt,
+    /// Our working folder is no longer the one that the environment describes.
+    Moved,
+    /// In the namespaces of the keeper with this process id.
+    Namespace(u32),
+}
+
+impl Launch {
+    pub fn run(&self) -> io::Result<Ending> {
+        let running = self.start()?;
+        let ending = running.wait();
+        running.finish()?;
+        ending
+    }
+
+    fn set_environment(&self, command: &mut Command) -> io::Result<()> {
+        if let Setting::Moved = self.setting {
+            command.env("PWD", std::env::current_dir()?);
+            for name in GIT_REDIRECTS {
+                command.env_remove(name);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Windows runs such a file in `cmd.exe`. That is how npm installs a command there.
@@ -30,9 +78,8 @@ pub fn is_below_a_launch() -> bool {
     else {
         return false;
     };
-    while let Ok(status) = std::fs::read_to_string(process.join("status")) {
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"));
-        process = Path::new("/proc").join(parent.map_or("0", str::trim));
+    while let Some(parent) = processes::parent(&process) {
+        process = Path::new("/proc").join(parent.to_string());
         if std::fs::read_link(process.join("exe")).is_ok_and(|program| program == own) {
             return true;
         }

@@ -5,19 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
+use crate::platform::launch::GIT_REDIRECTS;
 use crate::setup::programs;
 use crate::tree::path;
 
 /// The first release that runs hooks named in its configuration.
 pub const CONFIG_HOOKS: Version = Version(2, 54);
-/// These would make git look at another repository than the one in its folder. A hook inherits some.
-const REDIRECTS: [&str; 5] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_CONFIG",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(u32, u32);
@@ -101,7 +94,7 @@ impl Git {
                 .parent()
                 .map(|above| ("GIT_CEILING_DIRECTORIES", above)),
         );
-        for name in REDIRECTS {
+        for name in GIT_REDIRECTS {
             command.env_remove(name);
         }
         let output = command

@@ -81,6 +81,16 @@ impl History {
         })
     }
 
+    /// Makes these commits a stranger's, although they were made here.
+    pub fn disowning(self, commits: &HashSet<Oid>) -> Self {
+        let mut own = OwnCommits::of_this_worktree(&self.repository);
+        own.made.retain(|it| !commits.contains(it));
+        Self {
+            own_commits: own.into(),
+            ..self
+        }
+    }
+
     /// The default branch of `origin`, or else of the only remote.
     pub fn default_branch(&self) -> Option<String> {
         let remotes = self.repository.remotes().ok()?;
@@ -124,6 +134,13 @@ impl History {
 
     pub fn origin(&self, upstream: &Upstream, file: &str) -> Origin {
         self.trace(upstream, file).unwrap_or(Origin::Stranger)
+    }
+
+    /// Whether HEAD is that commit, or comes after it.
+    pub fn has_reached(&self, upstream: &Upstream) -> bool {
+        let head = self.repository.refname_to_id("HEAD").ok();
+        let both = head.zip(self.tip(upstream));
+        both.is_some_and(|(head, tip)| self.repository.merge_base(head, tip) == Ok(tip))
     }
 
     /// The ids of the commits that were made in this worktree.

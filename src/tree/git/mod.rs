@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use history::{History, Origin, Upstream};
+pub use program::plain_command;
 pub use tracked::Tracked;
 pub use working::Working;
 

@@ -48,6 +48,21 @@ struct Running {
     output: BufReader<ChildStdout>,
 }
 
+/// A git that fetches nothing, and that no variable of the caller's sends to another repository.
+pub fn plain_command(git: &Path) -> Command {
+    let mut command = Command::new(git);
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("GIT_") && !INHERITED.contains(&name))
+        {
+            command.env_remove(name);
+        }
+    }
+    command.envs(VARIABLES);
+    command
+}
+
 impl Program {
     /// `why` is what libgit2 said of the repository.
     pub fn find(root: &Path, why: &str) -> Result<Self> {
@@ -74,19 +89,8 @@ impl Program {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.git);
-        for (name, _) in std::env::vars_os() {
-            if name
-                .to_str()
-                .is_some_and(|name| name.starts_with("GIT_") && !INHERITED.contains(&name))
-            {
-                command.env_remove(name);
-            }
-        }
-        command
-            .current_dir(&self.root)
-            .envs(VARIABLES)
-            .args(SETTINGS);
+        let mut command = plain_command(&self.git);
+        command.current_dir(&self.root).args(SETTINGS);
         command.envs(
             self.root
                 .parent()

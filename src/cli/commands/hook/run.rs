@@ -11,11 +11,11 @@ use crate::cli::options::{Output, Target};
 use crate::cli::pending::Pending;
 use crate::cli::{gate, verdict};
 use crate::error::Result;
-use crate::platform;
 use crate::report::{Tone, words};
 use crate::setup::hooks::context;
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
+use crate::{launch, platform};
 
 /// A terminal does not prove that anyone is at it, and git must not wait for ever.
 const ANSWER_TIMEOUT_SECONDS: u64 = 60;
@@ -55,6 +55,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let top = context::superproject(&root);
     let target = Target::at(top.clone());
     let inspector = Inspector::open(&target)?;
+    // In a view, the launch has the last word, and this check would only find the stand-ins.
+    if launch::is_view_of(&inspector.folders.views, &top) {
+        return Ok(Exit::Success);
+    }
     let Some(mut inspection) = inspector.inspect_unless_trusted()? else {
         return Ok(Exit::Success);
     };
@@ -79,7 +83,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         console.say(Tone::Warn, &notice);
         return Ok(Exit::Success);
     }
-    gate::enforce(&inspector, &mut inspection, &target, console)
+    Ok(gate::enforce(
+        &inspector,
+        &mut inspection,
+        &target,
+        gate::Occasion::Check,
+        console,
+    )?
+    .into())
 }
 
 fn has_changes_in(submodule: &Path, inspector: &Inspector, inspection: &Inspection) -> bool {

@@ -2,7 +2,10 @@
 
 mod holding;
 mod places;
+mod redirect;
 mod session_end;
+mod summary;
+mod viewing;
 
 use std::ffi::OsString;
 use std::io;
@@ -10,11 +13,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use self::places::{Places, WorkingFolder};
+use self::places::{Admitted, Places, WorkingFolder};
 use self::session_end::Session;
+use self::viewing::Ended;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::{gate, inspect};
+use crate::cli::gate::{self, Occasion, Outcome};
+use crate::cli::inspect::{self, Inspection};
 use crate::error::{Error, Result};
 use crate::platform::launch::Launch;
 use crate::report::{Tone, words};
@@ -23,18 +28,21 @@ use crate::setup::parents;
 use crate::setup::programs::{self, ExcludedRoots};
 use crate::store::Folders;
 use crate::tree::path;
+use crate::trust::Status;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Also search installed dependencies, build output and linked worktrees
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    view: viewing::Options,
     /// The agent's command, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "AGENT", value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
-/// Returns only if the agent was not started.
+/// Returns only if the agent did not run to its own end.
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let name = arguments
         .command
@@ -65,20 +73,31 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         ));
     };
 
-    let mut accepted = Vec::new();
-    for WorkingFolder { target, inspector } in &places {
-        let mut inspection = inspector.inspect()?;
-        let exit = gate::enforce(inspector, &mut inspection, target, console)?;
-        if exit != Exit::Success {
-            if !console.is_json() {
-                console.say(Tone::Warn, &format!("{name} was not started."));
-            }
-            return Ok(exit);
-        }
-        inspector.keep_followed_text(&inspection, &inspection.record);
-        accepted.push((inspection, holding::Start::note(inspector)));
+    if home.is_some() && arguments.view.is_asked_for() {
+        return Err(Error::new(
+            "no view can be made of your home folder",
+            "Start the agent in a repository, or in a folder further down.",
+        ));
     }
-    if let Some(place) = places.first() {
+
+    let mut admitted = Vec::new();
+    for place in places {
+        let mut inspection = place.inspector.inspect()?;
+        let outcome = admit(&place, &mut inspection, &arguments.view, console)?;
+        if let Outcome::Stopped(exit) = outcome {
+            return Ok(not_started(&name, exit, console));
+        }
+        place
+            .inspector
+            .keep_followed_text(&inspection, &inspection.record);
+        admitted.push(Admitted {
+            start: holding::Start::note(&place.inspector),
+            place,
+            inspection,
+            outcome,
+        });
+    }
+    if let Some(Admitted { place, .. }) = admitted.first() {
         let above = parents::config_above(&place.inspector.checkout.root, call.agent, &catalog);
         let sentence = format!("{name} may also load config from above this folder");
         mention_unchecked("config-above", &sentence, &above, console);
@@ -91,23 +110,74 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let sentence = format!("{name} opens a folder elsewhere");
     mention_unchecked("remote-folder", &sentence, &call.remote, console);
 
-    let ending = match launch.run() {
-        Ok(ending) => ending,
-        Err(cause) => return Ok(cannot_start(&launch.program, &cause, console)),
+    let program = launch.program.clone();
+    let ended = match viewing::Request::new(&admitted, &arguments.view, &call)? {
+        Some(request) => request.run(launch, console)?,
+        None => Ended::from(launch.run()),
     };
-    for (place, (before, start)) in places.into_iter().zip(accepted) {
+    let (ending, can_ask) = match ended {
+        Ended::NotStarted(exit) => return Ok(not_started(&name, exit, console)),
+        Ended::CannotStart(cause) => return Ok(cannot_start(&program, &cause, console)),
         // Whoever ends an agent with a signal wants their shell back.
+        Ended::ByItself(ending) => {
+            let can_ask = !ending.is_by_signal() && !arguments.view.safe;
+            (Ok(ending), can_ask)
+        }
+        Ended::Badly(exit) => (Err(exit), false),
+    };
+    for Admitted {
+        place,
+        inspection,
+        start,
+        ..
+    } in admitted
+    {
         let session = Session {
             name: &name,
-            before,
+            before: inspection,
             start,
-            can_ask: !ending.is_by_signal(),
+            can_ask,
         };
         if let Err(error) = session.end(place, console) {
             console.error(&error);
         }
     }
-    ending.repeat()
+    match ending {
+        Ok(ending) => ending.repeat(),
+        Err(exit) => Ok(exit),
+    }
+}
+
+/// With `--safe` nothing is asked, but a refusal holds.
+fn admit(
+    place: &WorkingFolder,
+    inspection: &mut Inspection,
+    options: &viewing::Options,
+    console: &Console,
+) -> Result<Outcome> {
+    let is_refused = match inspection.verdict.status {
+        Status::Denied => true,
+        // The policy is held against the revision, and not against the files that it replaces.
+        Status::AgainstPolicy => options.rev.is_none() || inspection.verdict.denied_at.is_some(),
+        _ => false,
+    };
+    if options.safe && !is_refused {
+        return Ok(Outcome::Safe);
+    }
+    gate::enforce(
+        &place.inspector,
+        inspection,
+        &place.target,
+        Occasion::Launch,
+        console,
+    )
+}
+
+fn not_started(name: &str, exit: Exit, console: &Console) -> Exit {
+    if !console.is_json() {
+        console.say(Tone::Warn, &format!("{name} was not started."));
+    }
+    exit
 }
 
 /// The second half of a launch, in the process that becomes the agent.

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::inspect::Inspector;
+use super::holding;
+use crate::cli::gate::Outcome;
+use crate::cli::inspect::{Inspection, Inspector};
 use crate::cli::options::Target;
 use crate::error::Result;
 use crate::platform;
@@ -16,6 +18,14 @@ use crate::tree::checkout::Checkout;
 pub struct WorkingFolder {
     pub target: Target,
     pub inspector: Inspector,
+}
+
+/// A folder that has passed the gate, or that a view will make safe.
+pub struct Admitted {
+    pub place: WorkingFolder,
+    pub inspection: Inspection,
+    pub outcome: Outcome,
+    pub start: holding::Start,
 }
 
 pub struct Places {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::holding::{self, touched_items};
 use super::places::WorkingFolder;
 use crate::cli::console::Console;
-use crate::cli::gate::Review;
+use crate::cli::gate::{Occasion, Review};
 use crate::cli::inspect::Inspection;
 use crate::cli::options::Target;
 use crate::cli::prompt::Prompt;
@@ -95,7 +95,7 @@ impl Session<'_> {
         }
         // After a launch for this once, a yes would cover more than the session did.
         let is_question = self.can_ask
-            && self.before.verdict.status.passes()
+            && !self.before.verdict.has_changes
             && matches!(after.verdict.status, Status::Unapproved | Status::Changed);
         if is_question && let Some(prompt) = Prompt::open(console) {
             let prompt = Some(prompt.with_timeout(ANSWER_TIMEOUT));
@@ -109,6 +109,7 @@ impl Session<'_> {
                 console,
                 prompt,
                 title: Some(heading),
+                occasion: Occasion::Check,
             }
             .hold(&mut after)?;
             return Ok(());
@@ -149,7 +150,11 @@ fn what_comes_next(status: Status, target: Target) -> Line {
         Status::Unapproved | Status::Changed => {
             ("The next launch will ask. To see everything: ", "diff")
         }
-        Status::Denied | Status::AgainstPolicy | Status::Restricted => (
+        Status::Restricted => (
+            "The next launch will leave out what you blocked. To see everything: ",
+            "list",
+        ),
+        Status::Denied | Status::AgainstPolicy => (
             "The next launch will be refused. To see everything: ",
             "diff",
         ),
