@@ -7,6 +7,7 @@
 //! one that was killed, and `git` keeps stand-ins out of the index and the history.
 
 mod copy;
+mod flags;
 mod git;
 mod mounts;
 mod opened;

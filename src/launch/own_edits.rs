@@ -72,6 +72,18 @@ impl<'a> OwnEdits<'a> {
             if hash(self.before) == hash(now) {
                 return true;
             }
+            // The agent must see a conflict to resolve it. Afterwards, the file counts as git's.
+            let is_text_or_source = if *file == item.file {
+                is_prose(item)
+            } else {
+                !item.named.contains(file) || is_prose(item)
+            };
+            if is_text_or_source
+                && !self.replaced_files.contains(file)
+                && self.history().is_some_and(|it| it.has_conflict(file))
+            {
+                return true;
+            }
             // An edit may well lead to source that has been there all along.
             let is_newly_reached = *file != item.file && !self.before.files.contains_key(file);
             !self.replaced_files.contains(file)
@@ -86,12 +98,14 @@ impl<'a> OwnEdits<'a> {
 
     /// It is a known item whose files changed, known prose, or config that no agent here would load.
     fn adds_nothing_to_load(&self, item: &Item) -> bool {
-        let is_prose = matches!(item.kind, Kind::Instructions | Kind::Skill);
         let is_its_earlier_form = |old: &Item| {
             old.file == item.file
-                && (old.definition == item.definition || is_prose && old.kind == item.kind)
+                && (old.definition == item.definition || is_prose(item) && old.kind == item.kind)
         };
-        self.before.items.iter().any(is_its_earlier_form) || item.is_shipped && !is_prose
+        // An agent reads the instructions in any folder that it works in, but hardly in a test's output.
+        let is_out_of_the_way =
+            || !is_prose(item) || self.history().is_some_and(|it| it.ignores(&item.file));
+        self.before.items.iter().any(is_its_earlier_form) || item.is_shipped && is_out_of_the_way()
     }
 
     fn history(&self) -> Option<&History> {
@@ -114,4 +128,8 @@ impl<'a> OwnEdits<'a> {
         self.history()
             .is_some_and(|it| it.has_reached(&self.start.commit))
     }
+}
+
+fn is_prose(item: &Item) -> bool {
+    matches!(item.kind, Kind::Instructions | Kind::Skill)
 }

@@ -59,6 +59,8 @@ pub struct Covered {
     pub flagged: BTreeSet<String>,
     /// The SHA-256 of each stand-in that differs from the real file.
     pub stand_ins: BTreeMap<String, String>,
+    /// The paths that git has had without their flag. Only then can it have taken their stand-ins.
+    pub unflagged: BTreeSet<String>,
 }
 
 pub struct Session {

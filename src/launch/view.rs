@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::copy::{self, Returned, ScratchCopy};
+use super::flags;
 use super::git::Audit;
-use super::mounts::{self, Mounts, Protection};
+use super::mounts::{Mounts, Protection};
 use super::opened::{Inspect, Opened};
 use super::plan::{self, Losses, Present};
 use super::session::{Session, Way};
@@ -24,7 +25,7 @@ const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
 
 enum Presentation {
     Mounts(Box<Mounts>),
-    Copy(ScratchCopy),
+    Copy(Box<ScratchCopy>),
 }
 
 pub struct View {
@@ -87,7 +88,7 @@ impl View {
         ) {
             Ok(copy) => Ok(Self {
                 session,
-                presentation: Presentation::Copy(copy),
+                presentation: Presentation::Copy(Box::new(copy)),
                 accepted,
             }),
             Err(error) => session.remove().and(Err(error)),
@@ -231,8 +232,8 @@ impl View {
 
     pub(super) fn restore_masks(&mut self) -> Result<()> {
         match &mut self.presentation {
-            Presentation::Mounts(mounts) => mounts.restore(&self.session),
-            Presentation::Copy(_) => Ok(()),
+            Presentation::Mounts(mounts) => mounts.restore(&mut self.session),
+            Presentation::Copy(copy) => copy.repository.keep_flags(&mut self.session),
         }
     }
 
@@ -253,7 +254,7 @@ impl View {
         } = self;
         drop(presentation);
         if session.journal.way == Way::Mounts {
-            mounts::release(&mut session, &mut Audit::default())?;
+            flags::release(&mut session, &mut Audit::default())?;
         }
         session.remove()
     }
@@ -297,7 +298,7 @@ pub fn close(mut session: Session, report: impl FnOnce(&Closed)) -> Result<()> {
             Error { remedy, ..error }
         })?;
     } else if closed.still_inside.is_empty() {
-        closed.cleared_flags = mounts::release(&mut session, &mut closed.audit)?;
+        closed.cleared_flags = flags::release(&mut session, &mut closed.audit)?;
     }
     report(&closed);
     if closed.still_inside.is_empty() {

@@ -26,6 +26,7 @@ const INTERVAL: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// Git writes many files at once, and they are best judged together.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_WAIT_FOR_GIT: Duration = Duration::from_millis(300);
 /// After a scan comes a pause this many times as long, so that a busy build keeps its processor.
 const PAUSE_FACTOR: u32 = 3;
 /// A scan can fail because a file is being written. It may go on failing for this long.
@@ -130,6 +131,7 @@ impl Watcher<'_> {
     /// Says whether any later change is sure to be told.
     fn scan_again(&mut self, notify: &dyn Fn(Notice<'_>)) -> Result<bool> {
         let mut is_complete = true;
+        self.let_git_finish();
         for (inspect, before) in self.scans {
             let scanned = self.view.open(*inspect).and_then(|opened| {
                 let inventory = inspect.scan(&*opened.source, &opened.main_files)?;
@@ -161,6 +163,15 @@ impl Watcher<'_> {
         }
         self.failing_since = None;
         Ok(is_complete)
+    }
+
+    /// Git writes the files before the index, and only both together tell where a change came from.
+    fn let_git_finish(&self) {
+        let lock = checkout::git_folder(&self.view.root()).map(|it| it.join("index.lock"));
+        let deadline = Instant::now() + LONGEST_WAIT_FOR_GIT;
+        while lock.as_ref().is_some_and(|it| it.exists()) && Instant::now() < deadline {
+            std::thread::sleep(SHORTEST_PAUSE / 4);
+        }
     }
 
     /// Says whether any was not watched before, and so may have changed unseen since the scan.

@@ -22,6 +22,8 @@ pub struct Named {
     pub file: String,
     /// Only if it was cut out of a file that is still there.
     pub name: Option<String>,
+    #[serde(skip)]
+    pub is_shipped: bool,
 }
 
 pub struct Summary<'a> {
@@ -30,7 +32,7 @@ pub struct Summary<'a> {
     /// Where the agent works.
     pub folder: &'a Path,
     pub revision: Option<&'a str>,
-    /// Why mounts were not used, if they were tried.
+    /// Why it is a copy, on a machine that allows mounts.
     pub reason: Option<&'a str>,
     pub left_out: Vec<Named>,
     pub as_last_trusted: Vec<Named>,
@@ -48,19 +50,24 @@ impl Summary<'_> {
             (Way::Copy, _, None) => "Safe view, in a scratch copy".to_owned(),
             (Way::Copy, _, Some(revision)) => format!("Safe view of {revision}, in a scratch copy"),
         };
-        let mut text = String::from(":");
-        if self.left_out.is_empty() {
-            text += " nothing is left out";
-        } else {
-            text += &format!(" left out {}", listed(&self.left_out));
+        let mut parts = Vec::new();
+        for (label, items) in [
+            ("left out", &self.left_out),
+            ("kept the trusted version of", &self.as_last_trusted),
+            ("could not put back", &self.missing),
+        ] {
+            if !items.is_empty() {
+                parts.push(format!("{label} {}", listed(items)));
+            }
         }
-        if !self.as_last_trusted.is_empty() {
-            text += &format!("; as last trusted: {}", listed(&self.as_last_trusted));
+        if parts.is_empty() {
+            parts.push("nothing is left out".to_owned());
         }
-        if !self.missing.is_empty() {
-            text += &format!("; gone, and not put back: {}", listed(&self.missing));
-        }
-        Line::of(Tone::Strong, &kind).and(Tone::Plain, &(text + "."))
+        parts.extend(
+            self.reason
+                .map(|it| format!("mounts would not do, since {it}")),
+        );
+        Line::of(Tone::Strong, &kind).and(Tone::Plain, &format!(": {}.", parts.join("; ")))
     }
 
     pub fn json(&self) -> Value {
@@ -77,10 +84,10 @@ impl Summary<'_> {
     }
 }
 
-/// `3 items (hook Stop in .claude/settings.json, AGENTS.md +1)`. What runs comes first.
+/// `3 items (hook Stop in .claude/settings.json, AGENTS.md +1)`. What an agent here would run comes first.
 fn listed(items: &[Named]) -> String {
     let mut sorted: Vec<&Named> = items.iter().collect();
-    sorted.sort_by_key(|it| it.kind);
+    sorted.sort_by_key(|it| (it.is_shipped, it.kind));
     let (mut names, mut seen) = (Vec::new(), HashSet::new());
     for Named {
         kind, file, name, ..
@@ -142,10 +149,18 @@ pub fn closed(closed: &Closed, width: usize) -> Vec<Line> {
         } else {
             "More of it is"
         };
-        lines.extend(say(
-            Tone::Good,
-            &format!("{lead} on the branch {}. To take it:", branch.name),
-        ));
+        let mut text = format!("{lead} on the branch {}.", branch.name);
+        if let Some(revision) = &branch.revision {
+            text += &format!(
+                " It builds on {revision}, so a merge brings in all of that too, its config included."
+            );
+        }
+        text += if branch.meets.is_empty() {
+            " To take it:"
+        } else {
+            " It changes files with uncommitted edits of yours. To stash those and take it:"
+        };
+        lines.extend(say(Tone::Good, &text));
         lines.push(command(&merge_command(branch, root)));
     }
     for patch in &returned.patches {
@@ -159,9 +174,7 @@ pub fn closed(closed: &Closed, width: usize) -> Vec<Line> {
         let files = few(files.iter(), MOST_NAMES);
         lines.extend(say(
             Tone::Warn,
-            &format!(
-                "It also wrote what git ignores or the view left out: {files}. That is kept in:"
-            ),
+            &format!("It also wrote files that no branch can hold: {files}. That is kept in:"),
         ));
         lines.push(command(&words::argument(folder)));
     }
@@ -204,24 +217,24 @@ fn git_in(root: &Path) -> String {
     }
 }
 
-/// Git refuses to merge over uncommitted work, which the agent may have committed along with its own.
+/// Git refuses to merge over uncommitted work. That went into the copy, so the branch has it too,
+/// and to apply it once more would only conflict.
 fn merge_command(branch: &Branch, root: &Path) -> String {
     let (git, name) = (git_in(root), words::argument(Path::new(&branch.name)));
-    let untracked: Vec<String> = branch
-        .meets_untracked
+    let taking = if branch.is_stash {
+        format!("{git} stash apply {name}")
+    } else {
+        format!("{git} merge {name}")
+    };
+    if branch.meets.is_empty() {
+        return taking;
+    }
+    let files: Vec<String> = branch
+        .meets
         .iter()
         .map(|it| words::argument(Path::new(it)))
         .collect();
-    match untracked.len() {
-        _ if branch.is_stash => format!("{git} stash apply {name}"),
-        0 if branch.meets_edited.is_empty() => format!("{git} merge {name}"),
-        0 => format!("{git} merge --autostash {name}"),
-        1..=3 => format!(
-            "{git} add {} && {git} merge --autostash {name}",
-            untracked.join(" ")
-        ),
-        _ => format!("{git} add -A && {git} merge --autostash {name}"),
-    }
+    format!("{git} stash push -u -- {} && {taking}", files.join(" "))
 }
 
 fn apply_command(patch: &Path, root: &Path) -> String {

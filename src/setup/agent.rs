@@ -18,6 +18,8 @@ const WRAPPER_FOLDER_FLAGS: [&str; 6] = ["-C", "-D", "--chdir", "--cwd", "--dir"
 
 #[derive(Default)]
 pub struct AgentCommand<'a> {
+    /// The program, as the user named it.
+    pub name: String,
     pub agent: Option<&'a Detector>,
     /// The agent is the program itself, and not a word among another program's arguments.
     pub is_direct: bool,
@@ -41,6 +43,7 @@ impl<'a> AgentCommand<'a> {
             .collect();
         let named = |word: &str| catalog.agents().find(|agent| is_named_by(agent, word));
         let mut call = Self {
+            name: words.first().cloned().unwrap_or_default(),
             started_in: platform::real_path(Path::new(CURRENT_FOLDER)).unwrap_or_default(),
             ..Self::default()
         };

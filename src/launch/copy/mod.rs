@@ -2,6 +2,7 @@
 
 mod bring_back;
 mod clone;
+mod commits;
 mod files;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,11 +10,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::bring_back::{Branch, Returned, bring_back};
+pub use self::bring_back::{Returned, bring_back};
+pub use self::commits::Branch;
 
 use self::clone::{EXCLUDE, SPARSE_PATTERNS};
 use self::files::Stamp;
-use super::git::{Flag, Git, Index, ignore_pattern};
+use super::flags::Repository;
+use super::git::{Flag, Git, ignore_pattern};
 use super::opened::Opened;
 use super::plan::Plan;
 use super::session::Session;
@@ -27,6 +30,8 @@ use crate::tree::{Content, MAIN_CHECKOUT, Tree, checkout, path};
 struct Beginning {
     /// It is of a folder that is no git repository.
     is_plain: bool,
+    /// As the user named it, if the copy is not of their own files.
+    revision: Option<String>,
     /// The tips of the commits that the user has already.
     known_commits: BTreeSet<String>,
     stamps: BTreeMap<String, Stamp>,
@@ -44,6 +49,7 @@ fn beginning_file(session: &Session) -> PathBuf {
 
 pub struct ScratchCopy {
     pub root: PathBuf,
+    pub repository: Repository,
     /// An agent may have worked in it.
     is_in_use: bool,
 }
@@ -64,6 +70,7 @@ impl ScratchCopy {
             clone::of_checkout(&Git::open(&real_root)?, &root, revision)?
         };
         let copy = Self {
+            repository: Repository::open(&root)?,
             root,
             is_in_use: false,
         };
@@ -71,8 +78,9 @@ impl ScratchCopy {
             copy.add_pinned_files(real.0, real.1)?;
         }
         files::make_way(&copy.root, &path::join(start, "any"))?;
-        let git = Git::open(&copy.root)?;
+        let git = &copy.repository.git;
         let beginning = Beginning {
+            revision: revision.map(str::to_owned),
             is_plain,
             known_commits,
             stamps: files::stamps(&copy.root)?,
@@ -117,65 +125,53 @@ impl ScratchCopy {
         session.save()
     }
 
-    pub fn apply(&self, plan: &Plan, session: &mut Session) -> Result<()> {
-        let git = Git::open(&self.root)?;
-        let record = session
-            .journal
-            .repositories
-            .entry(path::from_native(&self.root))
-            .or_default();
-        let (mut patterns, mut excluded) = (String::new(), String::new());
-        for (file, content) in &plan.changes {
-            record.flagged.insert(file.clone());
-            record
-                .stand_ins
-                .extend(content.sha256().map(|it| (file.clone(), it)));
-            patterns += &format!("!{}\n", ignore_pattern(file));
-            excluded += &format!("{}\n", ignore_pattern(file));
+    pub fn apply(&mut self, plan: &Plan, session: &mut Session) -> Result<()> {
+        let repository = &mut self.repository;
+        repository.read_flags(session)?;
+        if self.is_in_use {
+            keep_edited(plan, repository, session)?;
         }
-        let index = Index {
-            git: &git,
-            label: &session.journal.label,
-        };
-        let flags = index.flags()?;
+        let stand_ins = plan
+            .changes
+            .iter()
+            .map(|(file, content)| (file.as_str(), Some(content)));
+        repository.claim(stand_ins.collect(), session)?;
         if self.is_in_use {
             session.save()?;
-            self.keep_edited(plan, &git, &flags, session)?;
         }
-        files::append_text(&self.root, SPARSE_PATTERNS, &patterns)?;
-        files::append_text(&self.root, EXCLUDE, &excluded)?;
-        index.flag(plan.changes.keys(), &flags)?;
+        let patterns = plan
+            .changes
+            .keys()
+            .map(|it| format!("!{}\n", ignore_pattern(it)));
+        files::append_text(&self.root, SPARSE_PATTERNS, &patterns.collect::<String>())?;
+        files::append_text(&self.root, EXCLUDE, &repository.exclusions())?;
+        repository.set_flags(session)?;
         for (file, content) in &plan.changes {
             files::write(&self.root, file, content)?;
         }
         Ok(())
     }
+}
 
-    /// What is replaced in mid-session may be the agent's work. It is kept unless git has it.
-    fn keep_edited(
-        &self,
-        plan: &Plan,
-        git: &Git,
-        flags: &BTreeMap<String, Flag>,
-        session: &Session,
-    ) -> Result<()> {
-        let modified = git.fields(&["ls-files", "-z", "--modified"], b"")?;
-        for file in plan.changes.keys().filter(|it| !it.starts_with(".git/")) {
-            let is_in_git = flags.get(file) == Some(&Flag::Unset) && !modified.contains(file);
-            if !is_in_git
-                && self
-                    .root
-                    .join(path::to_native(file))
-                    .symlink_metadata()
-                    .is_ok()
-            {
-                files::move_to(
-                    &self.root,
-                    &session.kept_folder().join(bring_back::KEPT_FILES),
-                    file,
-                )?;
-            }
+/// What is replaced in mid-session may be the agent's work. It is kept unless git has it.
+fn keep_edited(plan: &Plan, repository: &Repository, session: &Session) -> Result<()> {
+    let root = &repository.git.root;
+    let modified = repository
+        .git
+        .fields(&["ls-files", "-z", "--modified"], b"")?;
+    for file in plan.changes.keys().filter(|it| !it.starts_with(".git/")) {
+        let is_in_git = repository.flag_of(file) == Some(Flag::Unset) && !modified.contains(file);
+        let record = session.journal.repositories.get(&path::from_native(root));
+        let stand_in = record.and_then(|it| it.stand_ins.get(file));
+        let is_ours =
+            || stand_in.is_some() && stand_in == Content::sha256_on_disk(root, file).as_ref();
+        if !is_in_git && !is_ours() && root.join(path::to_native(file)).symlink_metadata().is_ok() {
+            files::move_to(
+                root,
+                &session.kept_folder().join(bring_back::KEPT_FILES),
+                file,
+            )?;
         }
-        Ok(())
     }
+    Ok(())
 }

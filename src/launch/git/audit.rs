@@ -5,18 +5,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::command::Git;
-use super::index::Index;
+use super::index::{Flag, Index};
 use crate::error::Result;
-use crate::tree::{path, sha256};
+use crate::launch::session::Covered;
+use crate::tree::{Content, path, sha256};
 
 /// A commit may come this many seconds after the session's last sign of life.
 const CLOCK_SLACK: i64 = 5;
 const NO_FILE: &str = "000000";
+const SUBMODULE: &str = "160000";
 
 /// Each list has the files concerned.
 #[derive(Default, Serialize)]
@@ -37,34 +40,52 @@ struct Change {
 struct Auditor<'a> {
     git: &'a Git,
     index: &'a Index<'a>,
-    /// The SHA-256 of each stand-in, by its path.
-    stand_ins: &'a BTreeMap<String, String>,
+    /// The SHA-256 of each stand-in that git may have taken, by its path.
+    stand_ins: BTreeMap<String, String>,
     start: Option<&'a str>,
     lifetime: RangeInclusive<Timestamp>,
+    real_root: Option<&'a Path>,
     found: &'a mut Audit,
 }
 
-/// `start` is the commit at the launch.
+/// `flags` are those that the index has now. `real_root` is where the real files are, if those are on the disk.
 pub fn audit(
     index: &Index<'_>,
-    stand_ins: &BTreeMap<String, String>,
-    start: Option<&str>,
+    covered: &Covered,
+    flags: &BTreeMap<String, Flag>,
     lifetime: RangeInclusive<Timestamp>,
+    real_root: Option<&Path>,
     found: &mut Audit,
 ) -> Result<()> {
-    if stand_ins.is_empty() {
+    if covered.stand_ins.is_empty() {
         return Ok(());
     }
     let mut auditor = Auditor {
         git: index.git,
         index,
-        stand_ins,
-        start,
+        stand_ins: covered.stand_ins.clone(),
+        start: covered.start.as_deref(),
         lifetime,
+        real_root,
         found,
     };
-    auditor.mend_commits()?;
     auditor.note_stashes()?;
+    // An earlier version is also a true part of the history, which an amend or a rebase writes
+    // again. So content alone proves nothing.
+    let was_unflagged = |file: &String| {
+        covered.unflagged.contains(file) || flags.get(file).is_some_and(|it| *it != Flag::Set)
+    };
+    auditor.stand_ins.retain(|file, _| was_unflagged(file));
+    if auditor.stand_ins.is_empty() {
+        return Ok(());
+    }
+    // To commit what the launch's own commit has changes nothing.
+    if let Some(start) = auditor.start {
+        for change in auditor.brought_by(start, Some(&auditor.git.empty_tree()?))? {
+            auditor.stand_ins.remove(&change.file);
+        }
+    }
+    auditor.mend_commits()?;
     auditor.mend_index()
 }
 
@@ -76,7 +97,11 @@ impl Auditor<'_> {
         ) else {
             return Ok(false);
         };
-        if mode == NO_FILE || mode == "160000" {
+        // A stand-in that the real file has come to equal is rightly in git.
+        let real = self
+            .real_root
+            .and_then(|it| Content::sha256_on_disk(it, &change.file));
+        if mode == NO_FILE || mode == SUBMODULE || real.as_ref() == Some(hash) {
             return Ok(false);
         }
         let blob = self.git.bytes(&["cat-file", "blob", id], b"")?;

@@ -4,6 +4,7 @@
 //! filters and a file monitor, and these are switched off here. Use no command that shows a diff,
 //! verifies a signature or talks to a remote.
 
+use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -242,8 +243,32 @@ impl Git {
     pub fn head_or_nothing(&self) -> Result<String> {
         match self.commit("HEAD")? {
             Some(id) => Ok(id),
-            None => self.line(&["hash-object", "-t", "tree", "--stdin"], b""),
+            None => self.empty_tree(),
         }
+    }
+
+    /// The tracked files that differ from HEAD, and the untracked ones that are not ignored.
+    pub fn uncommitted(&self) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
+        let mut tracked = self.fields(&["ls-files", "-z", "--modified"], b"")?;
+        tracked.extend(self.fields(
+            &[
+                "diff-index",
+                "-z",
+                "--cached",
+                "--name-only",
+                &self.head_or_nothing()?,
+            ],
+            b"",
+        )?);
+        let untracked = self.fields(&["ls-files", "-z", "--others", "--exclude-standard"], b"")?;
+        Ok((
+            tracked.into_iter().collect(),
+            untracked.into_iter().collect(),
+        ))
+    }
+
+    pub fn empty_tree(&self) -> Result<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"], b"")
     }
 
     /// Makes a commit in the user's name, if git knows one, and moves no branch.

@@ -59,7 +59,7 @@ impl Index<'_> {
                         format!(
                             "{file} cannot be kept from the agent while it has a merge conflict"
                         ),
-                        "Resolve it and `git add` it first.",
+                        "Resolve the conflict outside the view, and then start the agent.",
                     ));
                 }
                 Some(Flag::Set) | None => {}

@@ -1,6 +1,5 @@
 //! Presents a plan by covering files of the real checkout, in a namespace that only the agent is in.
 
-mod flags;
 mod masks;
 mod surroundings;
 
@@ -9,10 +8,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use self::flags::release;
-
-use self::flags::Repository;
 use self::masks::{Masking, Masks, Wanted};
+use super::flags::Repository;
 use super::opened::Opened;
 use super::plan::Plan;
 use super::session::Session;
@@ -20,7 +17,7 @@ use crate::detect::Catalog;
 use crate::error::{Error, Result};
 use crate::platform::namespace::{self, Keeper, Request, StandIn, through};
 use crate::store::Folders;
-use crate::tree::{Content, Disk, Searched, Tree, nearest_repository, path};
+use crate::tree::{Content, Disk, Searched, Tree, checkout, nearest_repository, path};
 
 const REMEDY: &str = "`trustcheck doctor` tells more. `run --safe --copy` needs no mounts.";
 
@@ -190,15 +187,19 @@ impl Mounts {
         drop(all_sessions);
 
         let mut exclusions: BTreeMap<PathBuf, String> = BTreeMap::new();
-        for (file, lines) in self
-            .repositories
-            .values()
-            .filter_map(|it| it.exclusions(session))
-        {
-            exclusions.entry(file).or_default().push_str(&lines);
+        for repository in self.repositories.values() {
+            let lines = repository.exclusions();
+            if let Some(folder) =
+                checkout::shared_git_folder(&repository.git.root).filter(|_| !lines.is_empty())
+            {
+                exclusions
+                    .entry(folder.join("info/exclude"))
+                    .or_default()
+                    .push_str(&lines);
+            }
         }
         for (file, lines) in exclusions {
-            new_masks.extend([flags::exclude_mask(&file, &lines)?]);
+            new_masks.extend([surroundings::exclude_mask(&file, &lines)?]);
         }
         let fixed_folders = fixed_folders
             .into_iter()
@@ -237,8 +238,13 @@ impl Mounts {
             return Ok(());
         };
         if !self.repositories.contains_key(&root) {
-            self.repositories
-                .insert(root.clone(), Repository::open(&root)?);
+            let repository = Repository::open(&root)?;
+            if repository.git.is_on("core.sparsecheckout") {
+                let problem =
+                    "in a sparse checkout, git drops the flags that keep stand-ins out of commits";
+                return Err(Error::new(problem, REMEDY));
+            }
+            self.repositories.insert(root.clone(), repository);
         }
         if let Some(repository) = self.repositories.get_mut(&root) {
             repository.read_flags(session)?;
@@ -261,6 +267,17 @@ impl Mounts {
                     .insert((top.to_owned(), file.clone()), content.clone());
             }
         }
+        for (target, _) in masks
+            .mounts
+            .iter()
+            .filter(|(_, it)| matches!(it, StandIn::Folder(_)))
+        {
+            if let Some((root, below)) = repository_of(top, target)
+                && let Some(repository) = self.repositories.get_mut(&root)
+            {
+                repository.covered_folders.insert(below.to_owned());
+            }
+        }
         for (root, files) in by_repository {
             if let Some(repository) = self.repositories.get_mut(&root) {
                 repository.claim(files, session)?;
@@ -270,7 +287,7 @@ impl Mounts {
     }
 
     /// A mask falls off when a program outside replaces its file, and some git commands drop flags.
-    pub fn restore(&mut self, session: &Session) -> Result<()> {
+    pub fn restore(&mut self, session: &mut Session) -> Result<()> {
         if !self.keeper.is_alive() {
             return Err(Error::new(
                 "the process that keeps the masks has ended",
@@ -296,9 +313,7 @@ impl Mounts {
             let _ = self.mount(Request::default(), fallen, session);
         }
         for repository in self.repositories.values_mut() {
-            if repository.read_flags(session)? {
-                repository.set_flags(session)?;
-            }
+            repository.keep_flags(session)?;
         }
         Ok(())
     }

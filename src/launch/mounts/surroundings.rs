@@ -1,4 +1,4 @@
-//! What a namespace needs outside the checkout.
+//! What a namespace needs besides the masks on the checkout's own files.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -84,4 +84,22 @@ fn files_matching(pattern: &Path) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+/// The mask that adds lines to an exclude file.
+pub fn exclude_mask(file: &Path, lines: &str) -> Result<(PathBuf, StandIn)> {
+    let attempt = || -> std::io::Result<(PathBuf, StandIn)> {
+        if file.symlink_metadata().is_err() {
+            fs::create_dir_all(file.parent().unwrap_or(file))?;
+            fs::File::create_new(file)?;
+        }
+        let real = platform::real_path(file)?;
+        if !real.is_file() {
+            return Err(std::io::Error::other("it is not a file"));
+        }
+        let bytes = [fs::read(&real)?, b"\n".to_vec(), path::to_bytes(lines)].concat();
+        let executable = false;
+        Ok((real, StandIn::File { bytes, executable }))
+    };
+    attempt().map_err(|cause| Error::io("add to", file, cause, "Make it a plain file."))
 }

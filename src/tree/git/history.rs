@@ -132,6 +132,17 @@ impl History {
         Some(tracked.as_ref()?.contains(&path::fold_parts(file)))
     }
 
+    pub fn has_conflict(&self, file: &str) -> bool {
+        let index = self.repository.index();
+        index.is_ok_and(|it| it.has_conflicts() && it.conflict_get(&path::to_native(file)).is_ok())
+    }
+
+    /// Whether git neither tracks the file nor would add it.
+    pub fn ignores(&self, file: &str) -> bool {
+        self.is_tracked(file) == Some(false)
+            && self.repository.is_path_ignored(path::to_native(file)) == Ok(true)
+    }
+
     pub fn origin(&self, upstream: &Upstream, file: &str) -> Origin {
         self.trace(upstream, file).unwrap_or(Origin::Stranger)
     }

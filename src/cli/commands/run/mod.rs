@@ -5,6 +5,8 @@ mod places;
 mod redirect;
 mod session_end;
 mod summary;
+mod surroundings;
+mod view_inspector;
 mod viewing;
 
 use std::ffi::OsString;
@@ -15,6 +17,7 @@ use serde_json::json;
 
 use self::places::{Admitted, Places, WorkingFolder};
 use self::session_end::Session;
+use self::surroundings::mention_unchecked;
 use self::viewing::Ended;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
@@ -22,9 +25,8 @@ use crate::cli::gate::{self, Occasion, Outcome};
 use crate::cli::inspect::{self, Inspection};
 use crate::error::{Error, Result};
 use crate::platform::launch::Launch;
-use crate::report::{Tone, words};
+use crate::report::Tone;
 use crate::setup::agent::AgentCommand;
-use crate::setup::parents;
 use crate::setup::programs::{self, ExcludedRoots};
 use crate::store::Folders;
 use crate::tree::path;
@@ -44,13 +46,9 @@ pub struct Arguments {
 
 /// Returns only if the agent did not run to its own end.
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let name = arguments
-        .command
-        .first()
-        .map(|name| name.to_string_lossy())
-        .unwrap_or_default();
     let catalog = inspect::load_catalog(&Folders::find()?)?;
     let call = AgentCommand::read(&arguments.command, &catalog);
+    let name = call.name.as_str();
     let Places {
         checked: places,
         home,
@@ -67,7 +65,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     }
     let Some(launch) = ExcludedRoots(&roots).launch(&arguments.command)? else {
         return Ok(cannot_start(
-            Path::new(&*name),
+            Path::new(name),
             &io::ErrorKind::NotFound.into(),
             console,
         ));
@@ -85,7 +83,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         let mut inspection = place.inspector.inspect()?;
         let outcome = admit(&place, &mut inspection, &arguments.view, console)?;
         if let Outcome::Stopped(exit) = outcome {
-            return Ok(not_started(&name, exit, console));
+            return Ok(not_started(name, exit, console));
         }
         place
             .inspector
@@ -97,13 +95,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             outcome,
         });
     }
-    if let Some(Admitted { place, .. }) = admitted.first() {
-        let above = parents::config_above(&place.inspector.checkout.root, call.agent, &catalog);
-        let sentence = format!("{name} may also load config from above this folder");
-        mention_unchecked("config-above", &sentence, &above, console);
+    let request = viewing::Request::new(&admitted, &arguments.view, &call)?;
+    if let Some(first) = admitted.first().filter(|_| request.is_none()) {
+        surroundings::mention_config_above(first, &call, console);
     }
     if let Some(home) = home {
-        mention_home(&name, &home, console);
+        mention_home(name, &home, console);
     }
     let sentence = format!("{name} also loads files from outside any checkout");
     mention_unchecked("config-outside", &sentence, &outside, console);
@@ -111,12 +108,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     mention_unchecked("remote-folder", &sentence, &call.remote, console);
 
     let program = launch.program.clone();
-    let ended = match viewing::Request::new(&admitted, &arguments.view, &call)? {
+    let ended = match request {
         Some(request) => request.run(launch, console)?,
         None => Ended::from(launch.run()),
     };
     let (ending, can_ask) = match ended {
-        Ended::NotStarted(exit) => return Ok(not_started(&name, exit, console)),
+        Ended::NotStarted(exit) => return Ok(not_started(name, exit, console)),
         Ended::CannotStart(cause) => return Ok(cannot_start(&program, &cause, console)),
         // Whoever ends an agent with a signal wants their shell back.
         Ended::ByItself(ending) => {
@@ -133,7 +130,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     } in admitted
     {
         let session = Session {
-            name: &name,
+            name,
             before: inspection,
             start,
             can_ask,
@@ -204,19 +201,6 @@ fn cannot_start(program: &Path, cause: &io::Error, console: &Console) -> Exit {
         "Check the name, and that PATH leads to an executable file.",
     ));
     exit
-}
-
-/// Names files that the agent may load although they were not checked. `status` is for JSON.
-fn mention_unchecked(status: &str, sentence: &str, files: &[PathBuf], console: &Console) {
-    if files.is_empty() {
-        return;
-    }
-    let listed = words::few(files.iter().map(|file| words::folder(file)), 6);
-    let paths: Vec<String> = files.iter().map(|file| path::from_native(file)).collect();
-    console.outcome(
-        &format!("{sentence}, which no approval covers: {listed}"),
-        &json!({"status": status, "paths": paths}),
-    );
 }
 
 fn mention_home(name: &str, home: &Path, console: &Console) {

@@ -29,7 +29,23 @@ fn is_worth_naming(item: &Item) -> bool {
         .is_some_and(Narrowing::is_only_a_frame)
 }
 
-pub fn differences(before: &Inspection, view: &Inventory) -> Differences {
+pub fn differences(sources: &[&Inspection], view: &Inventory) -> Differences {
+    let mut all = Differences::default();
+    for before in sources {
+        let found = differences_from(before, view);
+        for (known, more) in [
+            (&mut all.left_out, found.left_out),
+            (&mut all.as_last_trusted, found.as_last_trusted),
+            (&mut all.missing, found.missing),
+        ] {
+            let digests: HashSet<String> = known.iter().map(|it| it.digest.clone()).collect();
+            known.extend(more.into_iter().filter(|it| !digests.contains(&it.digest)));
+        }
+    }
+    all
+}
+
+fn differences_from(before: &Inspection, view: &Inventory) -> Differences {
     let (items, judged) = (&before.scan.inventory.items, &before.verdict.judged);
     let mut unmatched: HashMap<&String, usize> = HashMap::new();
     for item in &view.items {
@@ -48,6 +64,7 @@ pub fn differences(before: &Inspection, view: &Inventory) -> Differences {
         kind: item.kind,
         file: item.file.clone(),
         name,
+        is_shipped: item.is_shipped,
     };
     // Only a profile has the name with any credential hidden.
     let name_of = |index: usize| {
@@ -69,9 +86,12 @@ pub fn differences(before: &Inspection, view: &Inventory) -> Differences {
             .iter()
             .position(is_its_successor)
             .map(|at| gone.remove(at));
-        differences
-            .as_last_trusted
-            .push(named(item, successor.and_then(name_of)));
+        // A linked worktree's copy has git's config, which the worktree's own scan lacks.
+        if successor.is_some() || !item.file.starts_with(".git/") {
+            differences
+                .as_last_trusted
+                .push(named(item, successor.and_then(name_of)));
+        }
         restored.insert(item.file.as_str());
     }
     for index in gone {
@@ -91,6 +111,7 @@ pub fn differences(before: &Inspection, view: &Inventory) -> Differences {
                 kind: lost.kind,
                 file: lost.file.clone(),
                 name: (lost.value != lost.file).then(|| lost.name.clone()),
+                is_shipped: false,
             });
         }
     }

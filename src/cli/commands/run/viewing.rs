@@ -8,25 +8,21 @@ use serde_json::json;
 
 use super::places::{self, Admitted, WorkingFolder};
 use super::redirect::Redirection;
-use super::summary;
+use super::view_inspector::ViewInspector;
+use super::{summary, surroundings};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::Outcome;
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspection;
 use crate::cli::scan::Subject;
 use crate::cli::verdict;
-use crate::detect::Catalog;
-use crate::detect::main_checkout::MainFiles;
 use crate::error::{Error, Result};
-use crate::graph::{self, Inventory};
-use crate::launch::{self, Assessment, Inspect, Losses, Notice, Protection, View};
+use crate::graph::Inventory;
+use crate::launch::{self, Inspect, Losses, Notice, Protection, View, Way};
 use crate::platform::launch::{Ending, Launch};
 use crate::report::view::Summary;
 use crate::report::{self, Line, Tone, words};
 use crate::setup::agent::AgentCommand;
-use crate::store::{Record, Store};
-use crate::tree::checkout::Checkout;
-use crate::tree::{Searched, Source, Tree};
 use crate::trust::{ItemState, Status};
 
 #[derive(clap::Args)]
@@ -65,55 +61,6 @@ impl From<io::Result<Ending>> for Ended {
     }
 }
 
-/// Scans as the agent opens the view, and judges by the decisions on the user's own checkout.
-struct ViewInspector<'a> {
-    scanning: &'a Inspector,
-    real: &'a Admitted,
-}
-
-impl Inspect for ViewInspector<'_> {
-    fn checkout(&self) -> &Checkout {
-        &self.scanning.checkout
-    }
-
-    fn searched(&self) -> &Searched {
-        &self.scanning.searched
-    }
-
-    fn catalog(&self) -> Result<&Catalog> {
-        self.scanning.catalog()
-    }
-
-    fn scan(&self, source: &dyn Source, main_files: &MainFiles) -> Result<Inventory> {
-        graph::scan(
-            &Tree::survey(source)?,
-            self.catalog()?,
-            &self.scanning.start(main_files)?,
-        )
-    }
-
-    fn assess(&self, inventory: Inventory) -> Result<Assessment> {
-        let Inspection { scan, verdict, .. } = self
-            .real
-            .place
-            .inspector
-            .inspect_other(inventory, Subject::View)?;
-        let against_policy = scan.violations.iter().filter(|it| it.blocks());
-        Ok(Assessment {
-            files_against_policy: against_policy.map(|it| it.file.clone()).collect(),
-            inventory: scan.inventory,
-            judged: verdict.judged,
-        })
-    }
-
-    fn decisions(&self) -> (&Store, &Record) {
-        (
-            &self.real.place.inspector.store,
-            &self.real.inspection.record,
-        )
-    }
-}
-
 /// A view that a launch needs.
 pub struct Request<'a> {
     /// Each way in which the agent opens the checkout. There is at least one.
@@ -129,14 +76,21 @@ struct Ready<'a> {
     inspectors: Vec<ViewInspector<'a>>,
     /// One for each of those.
     scans: Vec<Inventory>,
-    /// What the view was made from.
-    before: &'a Inspection,
-    /// Why it is a copy, if mounts were tried.
+    /// What the view was made from: the user's checkout, a copy, or both.
+    before: Vec<&'a Inspection>,
+    /// Why it is a copy, on a machine that allows mounts.
     reason: Option<&'a str>,
 }
 
 fn no_view(problem: &str, remedy: &str) -> Error {
     Error::new(format!("no view can be made: {problem}"), remedy)
+}
+
+fn cannot_seal(cause: &Error) -> Error {
+    no_view(
+        &format!("--seal needs private mounts: {}", cause.problem),
+        "`trustcheck doctor` tells more. Without --seal, the agent can write its config.",
+    )
 }
 
 fn root(admitted: &Admitted) -> &Path {
@@ -246,30 +200,30 @@ impl<'a> Request<'a> {
         if self.options.copy || self.options.rev.is_some() {
             return self.run_in_copy(launch, None, console);
         }
-        match self.mount() {
-            Ok((view, ready)) => self.run_in(view, &ready, launch, console),
-            Err(error) if self.options.seal => {
-                let problem = format!("--seal needs private mounts: {}", error.problem);
-                Err(no_view(
-                    &problem,
-                    "`trustcheck doctor` tells more. Without --seal, the agent can write its config.",
-                ))
+        let (first, seals) = (self.places[0], self.options.seal);
+        let folders = &first.place.inspector.folders;
+        let mut view =
+            match View::by_mounts(root(first), folders, self.protection(), self.accepted()) {
+                Ok(view) => view,
+                Err(error) if seals => return Err(cannot_seal(&error)),
+                Err(_) => return self.run_in_copy(launch, None, console),
+            };
+        let surroundings = if self.is_safe() {
+            surroundings::require_trusted(first, self.call)
+        } else {
+            Ok(())
+        };
+        match surroundings
+            .and_then(|()| self.make_ready(&mut view, self.real_inspectors(), &first.inspection))
+        {
+            Ok(ready) => self.run_in(view, &ready, launch, console),
+            Err(error) => {
+                view.discard()?;
+                if seals {
+                    return Err(cannot_seal(&error));
+                }
+                self.run_in_copy(launch, Some(&error.problem), console)
             }
-            Err(error) => self.run_in_copy(launch, Some(&error.problem), console),
-        }
-    }
-
-    fn mount(&self) -> Result<(View, Ready<'a>)> {
-        let first = self.places[0];
-        let mut view = View::by_mounts(
-            root(first),
-            &first.place.inspector.folders,
-            self.protection(),
-            self.accepted(),
-        )?;
-        match self.make_ready(&mut view, self.real_inspectors(), &first.inspection) {
-            Ok(ready) => Ok((view, ready)),
-            Err(error) => view.discard().and(Err(error)),
         }
     }
 
@@ -292,7 +246,7 @@ impl<'a> Request<'a> {
         Ok(Ready {
             inspectors,
             scans,
-            before,
+            before: vec![before],
             reason: None,
         })
     }
@@ -341,23 +295,12 @@ impl<'a> Request<'a> {
             real: first,
         });
         match self.make_ready(&mut view, inspectors.collect(), &in_copy) {
-            Ok(ready) => {
+            Ok(mut ready) => {
                 // The copy never had some of what the checkout has, and that is left out too.
-                let before = if revision.is_some() {
-                    &in_copy
-                } else {
-                    &first.inspection
-                };
-                self.run_in(
-                    view,
-                    &Ready {
-                        before,
-                        reason,
-                        ..ready
-                    },
-                    launch,
-                    console,
-                )
+                ready
+                    .before
+                    .extend(revision.is_none().then_some(&first.inspection));
+                self.run_in(view, &Ready { reason, ..ready }, launch, console)
             }
             Err(error) => view.discard().and(Err(error)),
         }
@@ -397,7 +340,10 @@ impl<'a> Request<'a> {
             Ok(setting) => setting,
             Err(error) => return view.discard().and(Err(error)),
         };
-        let differences = summary::differences(ready.before, &ready.scans[0]);
+        if view.way() == Way::Mounts {
+            surroundings::mention_config_above(self.places[0], self.call, console);
+        }
+        let differences = summary::differences(&ready.before, &ready.scans[0]);
         let summary = Summary {
             way: view.way(),
             protection: self.protection(),

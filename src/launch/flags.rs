@@ -1,41 +1,35 @@
-//! Keeps git in the real checkout from seeing the masks, and undoes that afterwards.
+//! Keeps git from seeing the stand-ins, and undoes that afterwards.
 //!
-//! A tracked file gets the skip-worktree flag. Sessions share the index, so a flag stays until the
-//! last one that needs it ends. An untracked file gets a line in a mounted copy of `info/exclude`.
+//! A tracked file gets the skip-worktree flag. Sessions in the real checkout share its index, so a
+//! flag stays until the last one that needs it ends. An untracked file gets a line in `info/exclude`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::launch::git::{Audit, Flag, Git, Index, audit, ignore_pattern};
 use crate::launch::session::Session;
-use crate::platform::{self, namespace::StandIn};
 use crate::tree::{Content, checkout, path};
 
-/// A checkout, a main checkout or a submodule in which files are covered.
+/// A checkout, a main checkout, a submodule or a scratch copy in which files are covered.
 pub struct Repository {
-    git: Git,
+    pub git: Git,
     /// As they were last read.
     flags: BTreeMap<String, Flag>,
     index_time: Option<SystemTime>,
     covered: BTreeSet<String>,
+    pub covered_folders: BTreeSet<String>,
 }
 
 impl Repository {
     pub fn open(root: &Path) -> Result<Self> {
-        let git = Git::open(root)?;
-        if git.is_on("core.sparsecheckout") {
-            let problem =
-                "in a sparse checkout, git drops the flags that keep stand-ins out of commits";
-            return Err(Error::new(problem, "Use `run --safe --copy`."));
-        }
         Ok(Self {
-            git,
+            git: Git::open(root)?,
             flags: BTreeMap::new(),
             index_time: None,
             covered: BTreeSet::new(),
+            covered_folders: BTreeSet::new(),
         })
     }
 
@@ -61,6 +55,10 @@ impl Repository {
         Ok(true)
     }
 
+    pub fn flag_of(&self, file: &str) -> Option<Flag> {
+        self.flags.get(file).copied()
+    }
+
     pub fn tracks(&self, file: &str) -> bool {
         self.flags.contains_key(file)
     }
@@ -75,7 +73,7 @@ impl Repository {
         let root = path::from_native(&self.git.root);
         let others = session.flagged_by_others(&root)?;
         let record = session.journal.repositories.entry(root).or_default();
-        if self.covered.is_empty() {
+        if self.covered.is_empty() && record.start.is_none() {
             record.start = match checkout::head(&self.git.root).commit {
                 None => self.git.commit("HEAD")?,
                 found => found,
@@ -97,38 +95,51 @@ impl Repository {
         self.index(session).flag(self.covered.iter(), &self.flags)
     }
 
-    /// The exclude file, and the lines that it needs.
-    pub fn exclusions(&self, session: &Session) -> Option<(PathBuf, String)> {
+    /// Some git commands drop the flags. This notes that for the audit, and sets them again.
+    pub fn keep_flags(&mut self, session: &mut Session) -> Result<()> {
+        if !self.read_flags(session)? {
+            return Ok(());
+        }
         let record = session
             .journal
             .repositories
-            .get(&path::from_native(&self.git.root))?;
-        let untracked = record
-            .stand_ins
-            .keys()
-            .filter(|it| !self.tracks(it) && !it.starts_with(".git/"));
-        let lines: String = untracked.map(|it| ignore_pattern(it) + "\n").collect();
-        let file = checkout::shared_git_folder(&self.git.root)?.join("info/exclude");
-        (!lines.is_empty()).then_some((file, lines))
+            .entry(path::from_native(&self.git.root))
+            .or_default();
+        let known = record.unflagged.len();
+        let is_unflagged =
+            |file: &&String| self.flags.get(*file).is_some_and(|it| *it != Flag::Set);
+        record
+            .unflagged
+            .extend(self.covered.iter().filter(is_unflagged).cloned());
+        if record.unflagged.len() > known {
+            session.save()?;
+        }
+        self.set_flags(session)
     }
-}
 
-/// The mask that adds lines to an exclude file.
-pub fn exclude_mask(file: &Path, lines: &str) -> Result<(PathBuf, StandIn)> {
-    let attempt = || -> std::io::Result<(PathBuf, StandIn)> {
-        if file.symlink_metadata().is_err() {
-            fs::create_dir_all(file.parent().unwrap_or(file))?;
-            fs::File::create_new(file)?;
+    /// The lines that the exclude file needs. Git would try to remove a covered folder in which it
+    /// tracks nothing, so that gets one too.
+    pub fn exclusions(&self) -> String {
+        let holds_tracked = |folder: &str| {
+            let next = self.flags.range(format!("{folder}/")..).next();
+            next.is_some_and(|(file, _)| path::below(folder, file).is_some())
+        };
+        let mut paths = BTreeSet::new();
+        for file in self
+            .covered
+            .iter()
+            .filter(|it| !self.tracks(it) && !it.starts_with(".git/"))
+        {
+            paths.insert(file.as_str());
         }
-        let real = platform::real_path(file)?;
-        if !real.is_file() {
-            return Err(std::io::Error::other("it is not a file"));
+        for folder in self.covered_folders.iter().filter(|it| !holds_tracked(it)) {
+            paths.insert(folder);
         }
-        let bytes = [fs::read(&real)?, b"\n".to_vec(), path::to_bytes(lines)].concat();
-        let executable = false;
-        Ok((real, StandIn::File { bytes, executable }))
-    };
-    attempt().map_err(|cause| Error::io("add to", file, cause, "Make it a plain file."))
+        paths
+            .into_iter()
+            .map(|it| ignore_pattern(it) + "\n")
+            .collect()
+    }
 }
 
 /// Clears a session's flags, once nothing runs in its view. Gives the number of them.
@@ -144,24 +155,19 @@ pub fn release(session: &mut Session, found: &mut Audit) -> Result<usize> {
         let label = &session.journal.label;
         let index = Index { git: &git, label };
         index.remove_leftovers();
-        // A stand-in that the real file has come to equal may rightly be in git.
-        let mut stand_ins = record.stand_ins.clone();
-        stand_ins
-            .retain(|file, hash| Content::sha256_on_disk(&native, file).as_ref() != Some(hash));
-        let audited = audit(
-            &index,
-            &stand_ins,
-            record.start.as_deref(),
-            session.lifetime(),
-            found,
-        );
-
         let (others, flags) = (session.flagged_by_others(root)?, index.flags()?);
+        audit(
+            &index,
+            record,
+            &flags,
+            session.lifetime(),
+            Some(&native),
+            found,
+        )?;
         let mut ours: Vec<&String> = record.flagged.difference(&others).collect();
         ours.retain(|it| flags.get(*it) == Some(&Flag::Set));
         count += ours.len();
         index.unflag(ours)?;
-        audited?;
     }
     // Before the lock goes, or another session that ends now would leave the flags to this one.
     session.forget()?;
