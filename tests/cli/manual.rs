@@ -216,6 +216,15 @@ fn the_readme_shows_a_real_screen() {
         .unwrap()
         .replace("[today]", "25 Dec 2026");
     assert!(include_str!("../../README.md").contains(&shown), "{shown}");
+    let launch = repo
+        .run(&["run", "--safe", "--copy", "true"])
+        .exits(0)
+        .says("Safe view")
+        .stderr;
+    assert!(
+        include_str!("../../README.md").contains(&launch),
+        "{launch}"
+    );
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod managers;
 mod sessions;
 mod shells;
 mod signals;
+mod views;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -36,6 +36,7 @@ fn ctrl_c_reaches_the_agent_once_and_spares_the_gate() {
         .wait_for("got more");
     session
         .press("quit\n")
+        .answer("n\n")
         .finish()
         .exits(9)
         .says_once("interrupted")

@@ -186,8 +186,8 @@ fn a_block_holds_whatever_the_item_changes_to() {
     repo.replace(SETTINGS, "sh start.sh", "sh lib.sh").approve();
     is_restricted();
     repo.run(&["run", "--", "git", "--version"])
-        .exits(1)
-        .says("was not started");
+        .exits(0)
+        .says("left out 1 item (hook SessionStart");
     repo.run(&["approve", "--item", &repo.item("sh lib.sh")])
         .exits(0);
     repo.check().exits(0);
