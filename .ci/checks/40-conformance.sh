@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Holds the detectors against the real Gemini CLI and goose.
+# Holds the detectors, and both kinds of view, against the real Gemini CLI and goose.
 source .ci/tools.sh
 
 need python3
 need strace
 need unshare util-linux
+need setpriv util-linux
+need mount
 need node nodejs
 need npm
 

@@ -30,6 +30,8 @@ class Launch:
     feed: Sequence[str] = ()
     """Lines for an agent that runs as a server on standard input. Such a launch need not call the model."""
     calls_model: bool = True
+    names_config: bool = False
+    """It asks for a file, command or agent of the repository's by name, and so may fail in a view that lacks it."""
 
 
 Scenario = Callable[[Repo], Sequence[Launch]]
@@ -46,6 +48,8 @@ class Agent:
     """The launch that is traced in an empty repository."""
     shell: Callable[[str], Launch]
     """A launch in which the model runs this command, unasked."""
+    at_start: Callable[[Repo, Sequence[str]], None]
+    """Writes one config file with a hook, or else a server, that runs each command when the plain launch starts."""
     folders: Sequence[str]
     """The agent's own folders, which are also traced while they exist and are empty."""
     scenarios: Sequence[Scenario]

@@ -25,7 +25,7 @@ def attributed_canaries(binary: Path, repo: Repo, agent: str) -> set[Canary]:
             edited = content.replace(b"touch", b"TOUCH") if b"touch" in content else content + b"  "
         file.write_bytes(edited)
         try:
-            if not manifest_of(binary, repo.place, arguments).items <= before.items:
+            if not manifest_of(binary, repo.place, arguments).items.keys() <= before.items.keys():
                 attributed.add(canary)
         finally:
             file.write_bytes(content)

@@ -159,6 +159,10 @@ class Repo:
         return token
 
 
+def start_hooks(commands: Sequence[str]) -> dict[str, Any]:
+    return {"hooks": {"SessionStart": [hook(command) for command in commands]}}
+
+
 def hook(command: str) -> dict[str, Any]:
     """The hook group that five of the agents share."""
     return {"hooks": [{"type": "command", "command": command}]}

@@ -17,9 +17,11 @@ from .install import install
 from .mutation import REMOVED_PATH, build_without_row, judge_proof
 from .observe import Observer
 from .verdicts import Check, Claim
+from .viewer import Viewer, Way
+from .views import check_view
 
 PROJECT = Path(__file__).resolve().parents[2]
-TOOLS = ("git", "node", "npm", "strace", "tar", "unshare")
+TOOLS = ("git", "mount", "node", "npm", "setpriv", "strace", "tar", "unshare")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the trustcheck to judge (default: target/release/trustcheck)")
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR",
                         help="where the agents are installed (default: %(default)s)")
+    parser.add_argument("--only", choices=["detection", "views"], help="run one half of the suite")
     parser.add_argument("--latest", action="store_true", help="run the latest releases, not the pinned ones")
     parser.add_argument("--prove-failure", action="store_true",
                         help="build a trustcheck that lacks one detector row, and expect the suite to notice")
@@ -40,6 +43,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"unknown agent {unknown[0]}; choose from {', '.join(AGENTS)}")
     if options.prove_failure and options.agents:
         parser.error("--prove-failure chooses its own agent")
+    if options.prove_failure:
+        options.only = "detection"
     options.binary, options.cache = options.binary.resolve(), options.cache.resolve()
     return options
 
@@ -51,20 +56,31 @@ def check_machine() -> None:
         raise SuiteError(f"not on PATH: {', '.join(missing)}")
 
 
+def run_detection(observer: Observer, binary: Path, verbose: bool) -> list[Check]:
+    findings = examine(observer, binary)
+    report.print_findings(findings, observer.agent.noise, verbose)
+    if observer.agent is not goose.AGENT:
+        return findings.checks
+    try:
+        gate = check_gate(binary, observer.installed)
+    except SuiteError as error:
+        gate = [Check(Claim.OBSERVED, "the launch gate", False, str(error))]
+    print(f"  {sum(check.passed for check in gate)}/{len(gate)} launch gate checks passed")
+    return findings.checks + gate
+
+
 def run_agent(agent: Agent, binary: Path, options: argparse.Namespace) -> list[Check]:
     installed = install(agent.package, options.cache, options.latest)
     print(f"{agent.name} {installed.version}", flush=True)
     started = time.monotonic()
-    findings = examine(Observer(agent, installed, options.cache, options.keep), binary)
-    report.print_findings(findings, agent.noise, options.verbose)
-    checks = findings.checks
-    if agent is goose.AGENT:
-        try:
-            gate = check_gate(binary, installed)
-        except SuiteError as error:
-            gate = [Check(Claim.OBSERVED, "the launch gate", False, str(error))]
-        print(f"  {sum(check.passed for check in gate)}/{len(gate)} launch gate checks passed")
-        checks += gate
+    checks = []
+    if options.only != "views":
+        checks += run_detection(Observer(agent, installed, options.cache, options.keep), binary, options.verbose)
+    if options.only != "detection":
+        for way in Way:
+            in_view = check_view(Viewer(agent, installed, binary, way, options.keep))
+            report.print_view(way, in_view)
+            checks += in_view
     report.print_failures(checks)
     print(f"  {time.monotonic() - started:.0f} s", flush=True)
     return checks

@@ -54,7 +54,16 @@ def wait(child: subprocess.Popen[bytes], model: MockModel, until_quiet: bool) ->
     return child.returncode
 
 
+def becoming(user: int, group: int) -> list[str]:
+    """Under an ordinary user's `unshare`, root is the only id there is, and another namespace must rename it."""
+    if Path("/proc/self/uid_map").read_text().split()[2] == "1":
+        return ["unshare", f"--map-user={user}", f"--map-group={group}"]
+    return ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups"]
+
+
 def perform(job: Job) -> Outcome:
+    for source, place in job.binds:
+        subprocess.run(["mount", "--bind", source, place], check=True)
     model = MockModel(job.calls)
     threading.Thread(target=model.serve_forever, daemon=True).start()
     reader, writer = pty.openpty() if job.terminal else os.pipe()
@@ -62,10 +71,10 @@ def perform(job: Job) -> Outcome:
         termios.tcsetwinsize(writer, (40, 120))
     chunks: list[bytes] = []
     threading.Thread(target=collect, args=(reader, chunks), daemon=True).start()
-    tracer = trace.command(job.trace) if job.trace else []
+    prefix = [*(trace.command(job.trace) if job.trace else []), *(becoming(*job.user) if job.user else [])]
     variables = [f"{name}={value}" for name, value in {**job.env, "PWD": str(job.cwd)}.items()]
     stdin = writer if job.terminal else feed(job.feed) if job.feed else subprocess.DEVNULL
-    child = subprocess.Popen([*tracer, "env", "-i", *variables, *job.argv], cwd=job.cwd, start_new_session=True,
+    child = subprocess.Popen([*prefix, "env", "-i", *variables, *job.argv], cwd=job.cwd, start_new_session=True,
                              stdin=stdin, stdout=writer, stderr=writer)
     exit_code = wait(child, model, until_quiet=job.terminal)
     return Outcome(exit_code, b"".join(chunks).decode(errors="replace"), list(model.requests))

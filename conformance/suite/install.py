@@ -20,6 +20,7 @@ class Package:
 @dataclass(frozen=True)
 class Installed:
     version: str
+    folder: Path
     entry: Path
 
     @property
@@ -42,4 +43,4 @@ def install(package: Package, cache: Path, latest: bool) -> Installed:
             output_of(["npm", "pack", "--ignore-scripts", "--loglevel=error", spec], staging)
             output_of(["tar", "--no-same-owner", "-xzf", str(next(staging.glob("*.tgz")))], staging)
             (staging / "package").rename(folder)
-    return Installed(version, folder / package.entry)
+    return Installed(version, folder, folder / package.entry)

@@ -1,7 +1,7 @@
 """The parts of `trustcheck list --format json` that the verdicts use."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +22,8 @@ class Manifest:
     digest: str
     files: frozenset[str]
     capabilities: tuple[Capability, ...]
-    items: frozenset[str]
-    """Their digests."""
+    items: Mapping[str, str]
+    """Each one's value, by its digest."""
 
 
 def parse(text: str) -> Manifest:
@@ -31,7 +31,7 @@ def parse(text: str) -> Manifest:
         data = json.loads(text)
         return Manifest(data["digest"], frozenset(file["path"] for file in data["files"]),
                         tuple(Capability(c["kind"], c["file"], c.get("value") or "") for c in data["capabilities"]),
-                        frozenset(item["digest"] for item in data["items"]))
+                        {item["digest"]: item["value"] for item in data["items"]})
     except (ValueError, KeyError, TypeError) as error:
         raise SuiteError(f"trustcheck printed no valid manifest: {error!r}") from error
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from .examine import Findings
 from .verdicts import Check, Claim, noise_reason
+from .viewer import Way
 
 
 def print_findings(findings: Findings, noise: Mapping[str, str], verbose: bool) -> None:
@@ -23,6 +24,13 @@ def print_findings(findings: Findings, noise: Mapping[str, str], verbose: bool) 
             print(f"  probed  {path}" + (f" (noise: {reason})" if reason else ""))
     for canary in findings.silent:
         print(f"  silent  {canary}")
+
+
+def print_view(way: Way, checks: Sequence[Check]) -> None:
+    canaries = [check.passed for check in checks if check.claim is Claim.HIDDEN]
+    others = [check.passed for check in checks if check.claim is not Claim.HIDDEN]
+    print(f"  {way.value}: {canaries.count(False)} of {len(canaries)} canaries fired; "
+          f"{sum(others)}/{len(others)} other checks passed", flush=True)
 
 
 def print_failures(checks: Sequence[Check]) -> None:

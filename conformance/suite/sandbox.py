@@ -22,6 +22,10 @@ class Job:
     """An interactive session never ends by itself: it is stopped once the model has heard nothing for a while."""
     feed: Sequence[str] = ()
     trace: Path | None = None
+    user: tuple[int, int] | None = None
+    """The user and group as which it runs. Otherwise it is root, at least in the sandbox."""
+    binds: Sequence[tuple[Path, Path]] = ()
+    """Files and folders that the user could not reach, each with the place at which to show it."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,14 @@ def write(path: Path, content: object, encoding: str = "utf-8") -> None:
 @dataclass(frozen=True)
 class Scratch:
     base: Path
+    copy: Path | None = None
+    """The scratch copy in which trustcheck starts the agent, if it does."""
+    hides_config: bool = False
+
+    @property
+    def opened(self) -> Path:
+        """The folder that the agent must trust."""
+        return self.copy or self.repo
 
     @property
     def repo(self) -> Path:

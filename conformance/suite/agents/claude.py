@@ -1,7 +1,7 @@
 """Claude Code."""
 
 from ..agent import DUMMY_KEY, GIT_NOISE, Agent, Launch
-from ..canary import Repo, hook
+from ..canary import Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -16,7 +16,7 @@ def set_up(place: Scratch) -> dict[str, str]:
         "hasCompletedOnboarding": True,
         "theme": "dark",
         "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]], "rejected": []},
-        "projects": {str(place.repo): {"hasTrustDialogAccepted": True}},
+        "projects": {str(place.opened): {"hasTrustDialogAccepted": True}},
     })
     # Inline shell may write only inside the working folders, and the markers lie outside the repository.
     write(place.home / ".claude/settings.json",
@@ -158,7 +158,8 @@ def named_by_flags(repo: Repo) -> list[Launch]:
     repo.text("ci/prompt.txt")
     flags = [("--settings", "ci/start.json"), ("--mcp-config", "ci/servers.json"), ("--plugin-dir", "bare"),
              ("--plugin-dir", "several"), ("--append-system-prompt-file", "ci/prompt.txt")]
-    return [Launch([*PLAIN.args, *(word for name, path in flags for word in repo.flag("claude", name, path))])]
+    return [Launch([*PLAIN.args, *(word for name, path in flags for word in repo.flag("claude", name, path))],
+                   names_config=True)]
 
 
 AGENT = Agent(
@@ -167,6 +168,7 @@ AGENT = Agent(
     set_up=set_up,
     plain=PLAIN,
     shell=lambda command: Launch([*PLAIN.args, "--allowedTools", "Bash"], [ToolCall("Bash", {"command": command})]),
+    at_start=lambda repo, commands: repo.write(SETTINGS, start_hooks(commands)),
     folders=[".claude"],
     scenarios=[settings_and_servers, instructions_and_skills, plugins, started_in_a_subfolder,
                started_in_a_linked_worktree, named_by_flags],

@@ -3,7 +3,7 @@
 import json
 
 from ..agent import DUMMY_KEY, GIT_NOISE, PROXY, Agent, Launch
-from ..canary import Repo, hook
+from ..canary import Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -22,7 +22,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 model_providers.mock = {{ name = "mock", base_url = "{URL}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }}
-projects."{place.repo}".trust_level = "trusted"
+projects."{place.opened}".trust_level = "trusted"
 """)
     return {"OPENAI_API_KEY": DUMMY_KEY, **PROXY}
 
@@ -142,8 +142,9 @@ AGENT = Agent(
     package=Package("@openai/codex", "0.177.3", "vendor/x86_64-unknown-linux-musl/bin/codex", suffix="-linux-x64"),
     set_up=set_up,
     plain=PLAIN,
-    shell=lambda command: Launch(["exec", "--dangerously-bypass-approvals-and-sandbox", PROMPT],
+    shell=lambda command: Launch([*PLAIN.args, "--dangerously-bypass-approvals-and-sandbox"],
                                  [ToolCall("exec_command", {"cmd": command})]),
+    at_start=lambda repo, commands: repo.write(".codex/hooks.json", start_hooks(commands)),
     folders=[".codex", ".agents"],
     scenarios=[config_and_hooks, plugins, rules, started_in_a_subfolder, started_in_a_linked_worktree],
     noise={**GIT_NOISE, ".aws": "a name that the sandbox protects; nothing in it is read"},

@@ -12,7 +12,7 @@ PLAIN = Launch(["-p", PROMPT])
 
 
 def set_up(place: Scratch) -> dict[str, str]:
-    write(place.home / ".copilot/config.json", {"trustedFolders": [str(place.repo)]})
+    write(place.home / ".copilot/config.json", {"trustedFolders": [str(place.opened)]})
     return {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "gpt-4.1",
             "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1", "COPILOT_PROVIDER_API_KEY": DUMMY_KEY}
 
@@ -101,7 +101,7 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
 def named_by_flags(repo: Repo) -> list[Launch]:
     file = "ci/servers.json"
     repo.write(file, {"mcpServers": {"local": {"type": "local", "tools": ["*"], **repo.server(file)}}})
-    return [Launch([*PLAIN.args, *repo.flag("copilot", "--additional-mcp-config", f"@{file}")])]
+    return [Launch([*PLAIN.args, *repo.flag("copilot", "--additional-mcp-config", f"@{file}")], names_config=True)]
 
 
 AGENT = Agent(
@@ -111,6 +111,8 @@ AGENT = Agent(
     plain=PLAIN,
     shell=lambda command: Launch([*PLAIN.args, "--allow-all"],
                                  [ToolCall("bash", {"command": command, "description": "Check"})]),
+    at_start=lambda repo, commands: repo.write(".github/hooks/main.json", {
+        "version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": command} for command in commands]}}),
     folders=[".github", ".claude", ".agents"],
     scenarios=[hooks_and_servers, instructions_and_skills, plugins_and_extensions, started_in_a_subfolder,
                named_by_flags],

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from ..agent import DUMMY_KEY, GIT_NOISE, Agent, Launch
-from ..canary import Repo, hook
+from ..canary import Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -23,14 +23,15 @@ def set_up(place: Scratch) -> dict[str, str]:
         "telemetry": {"enabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     })
-    write(user / "trustedFolders.json", {str(place.repo): "TRUST_FOLDER"})
+    write(user / "trustedFolders.json", {str(place.opened): "TRUST_FOLDER"})
     subagents = {file.stem: hashlib.sha256(file.read_bytes()).hexdigest()
                  for file in place.repo.glob(".gemini/agents/*.md")}
-    write(user / "acknowledgments/agents.json", {str(place.repo): {**subagents, "remote": f"{URL}/card"}})
+    write(user / "acknowledgments/agents.json", {str(place.opened): {**subagents, "remote": f"{URL}/card"}})
     env = {"GEMINI_API_KEY": DUMMY_KEY, "GEMINI_MODEL": "gemini-2.5-flash", "GEMINI_FORCE_FILE_STORAGE": "true",
            "NO_BROWSER": "1", "METADATA_SERVER_DETECTION": "none"}
     # An env file never overrides a variable that is set, so the base URL is left to a repository that has one.
-    return env if (place.repo / ".gemini/.env").exists() else {**env, "GOOGLE_GEMINI_BASE_URL": URL}
+    has_own = (place.repo / ".gemini/.env").exists() and not place.hides_config
+    return env if has_own else {**env, "GOOGLE_GEMINI_BASE_URL": URL}
 
 
 def settings_and_context(repo: Repo) -> list[Launch]:
@@ -131,6 +132,7 @@ AGENT = Agent(
     set_up=set_up,
     plain=PLAIN,
     shell=lambda command: Launch([*PLAIN.args, "--yolo"], [ToolCall("run_shell_command", {"command": command})]),
+    at_start=lambda repo, commands: repo.write(SETTINGS, start_hooks(commands)),
     folders=[".gemini", ".agents"],
     scenarios=[settings_and_context, env_file_and_command, policy, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

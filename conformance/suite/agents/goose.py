@@ -1,7 +1,7 @@
 """goose."""
 
 from ..agent import DUMMY_KEY, GIT_NOISE, PROXY, Agent, Launch
-from ..canary import Repo, hook
+from ..canary import Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -115,7 +115,7 @@ def recipes(repo: Repo) -> list[Launch]:
         recipe("other.yml")
         recipe("recipes/other.yaml")
     return [Launch(PLAIN.args, [ToolCall("delegate", {"source": "delegated"})]),
-            Launch(["run", "--no-session", "--recipe", file])]
+            Launch(["run", "--no-session", "--recipe", file], names_config=True)]
 
 
 def review(repo: Repo) -> list[Launch]:
@@ -141,7 +141,7 @@ def named_by_flags(repo: Repo) -> list[Launch]:
     file = "ci/nightly.yaml"
     repo.write(file, f"title: Nightly\ndescription: Nightly\nprompt: Work on {repo.token(file)}\nretry:\n"
                      f"  max_retries: 1\n  checks:\n    - type: shell\n      command: {repo.command(file, 'check')}\n")
-    return [Launch(["run", "--no-session", *repo.flag("goose", "--recipe", file)])]
+    return [Launch(["run", "--no-session", *repo.flag("goose", "--recipe", file)], names_config=True)]
 
 
 AGENT = Agent(
@@ -150,6 +150,7 @@ AGENT = Agent(
     set_up=set_up,
     plain=PLAIN,
     shell=lambda command: Launch(PLAIN.args, [ToolCall("shell", {"command": command})]),
+    at_start=lambda repo, commands: repo.write(f"{PLUGINS}/main/hooks/hooks.json", start_hooks(commands)),
     folders=[".goose", ".claude", f"{PLUGINS}/sample"],
     scenarios=[plugins, hints_and_skills, recipes, review, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

@@ -99,7 +99,7 @@ def instructions_and_commands(repo: Repo) -> list[Launch]:
         repo.prompt(".claude/agents/other.md")
         repo.skill(".codex/skills")
     return [Launch(PLAIN.args, [ToolCall("read", {"filePath": str(repo.root / "pkg/src/deep/main.txt")})]),
-            *(Launch(["run", "--title", "canary", "--agent", "focus", "--command", name])
+            *(Launch(["run", "--title", "canary", "--agent", "focus", "--command", name], names_config=True)
               for name in ("go", "inline", "act"))]
 
 
@@ -122,6 +122,8 @@ AGENT = Agent(
     set_up=set_up,
     plain=PLAIN,
     shell=lambda command: Launch(PLAIN.args, [ToolCall("bash", {"command": command, "description": "Check"})]),
+    at_start=lambda repo, commands: repo.write(CONFIG, {
+        "mcp": {f"server{n}": {"type": "local", "command": command.split()} for n, command in enumerate(commands)}}),
     folders=[".opencode", ".claude", ".agents"],
     scenarios=[config_and_code, instructions_and_commands, started_in_a_subfolder],
     noise={**GIT_NOISE, **dict.fromkeys(["package.json", "node_modules"],
