@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs a built binary with its man page, completions and licences as FOLDER.tar.gz.
+# Packs a built binary with its man page, completions, AppArmor profile and licences as FOLDER.tar.gz.
 # Usage: scripts/archive.sh BUILD_FOLDER FOLDER
 set -euo pipefail
 
@@ -10,6 +10,7 @@ project=$(dirname "$0")/..
 
 mkdir -p "$folder/completions"
 cp "$binary" "$project"/{README.md,LICENSE-MIT,LICENSE-APACHE} "$folder"
+cp -R "$project/packaging/apparmor" "$folder"
 "$binary" man >"$folder/trustcheck.1"
 "$binary" completions bash >"$folder/completions/trustcheck.bash"
 "$binary" completions zsh >"$folder/completions/_trustcheck"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Walks through approve, change and diff on a harmless sample repository in a temporary folder.
+# Walks through approve, change, diff and a safe launch on a harmless sample repository in a temporary folder.
 # Usage: scripts/demo.sh [BINARY]. Without one, it builds trustcheck first.
 set -euo pipefail
 
@@ -51,3 +51,5 @@ step "An edit to the source asks nothing." 0 .
 echo 'touch marker' >>scripts/prepare.sh
 step "An edit to the script that the hook runs asks again." 1 .
 step "The same change, in full." 1 diff
+step "Say no and still work. The agent, played by cat, gets the script as you trusted it." 0 \
+  run --safe -- cat scripts/prepare.sh
