@@ -3,6 +3,7 @@
 //! The supported interface is the `trustcheck` command and its JSON output.
 //! `docs/architecture.md` says how data flows through the modules.
 
+mod advisories;
 mod cli;
 mod detect;
 mod error;
@@ -25,6 +26,7 @@ mod rules;
 mod script;
 mod setup;
 mod store;
+mod sweep;
 mod tree;
 mod trust;
 

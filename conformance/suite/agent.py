@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from .canary import Repo
+from .canary import Home, Repo
 from .dialects import ToolCall
 from .install import Package
 from .mock import URL
@@ -50,6 +50,8 @@ class Agent:
     """A launch in which the model runs this command, unasked."""
     at_start: Callable[[Repo, Sequence[str]], None]
     """Writes one config file with a hook, or else a server, that runs each command when the plain launch starts."""
+    in_home: Callable[[Home], Sequence[Sequence[str]]]
+    """Plants a plugin and canaries in the user's own config, and returns the arguments that install the plugin."""
     folders: Sequence[str]
     """The agent's own folders, which are also traced while they exist and are empty."""
     scenarios: Sequence[Scenario]

@@ -159,6 +159,37 @@ class Repo:
         return token
 
 
+class Home(Repo):
+    """The same for the user's own config. Its paths start in the home folder."""
+
+    def __init__(self, place: Scratch) -> None:
+        super().__init__(place)
+        self.root = place.home
+        self.plugin_marker = place.marks / "plugin"
+
+    def add_keys(self, file: str, keys: dict[str, Any]) -> None:
+        path = self.root / file
+        self.write(file, {**(json.loads(path.read_text()) if path.exists() else {}), **keys})
+
+    def plugin(self, folder: str, root_variable: str) -> None:
+        """A start hook whose script notes its own path, since an agent may run a copy."""
+        self.write(f"{folder}/hooks/hooks.json", start_hooks([f"sh ${{{root_variable}}}/start.sh"]))
+        self.write(f"{folder}/start.sh", f'realpath "$0" > {self.plugin_marker}\n')
+
+    def marketplace(self, root_variable: str) -> str:
+        """One with the plugin `tool@market`, in the format that three agents read."""
+        self.plugin("market/tool", root_variable)
+        self.write("market/tool/.claude-plugin/plugin.json", {"name": "tool", "version": "1.0.0"})
+        self.write("market/.claude-plugin/marketplace.json",
+                   {"name": "market", "owner": {"name": "Canary"}, "plugins": [{"name": "tool", "source": "./tool"}]})
+        return str(self.root / "market")
+
+    def plugin_script_that_ran(self) -> str | None:
+        if not self.plugin_marker.exists():
+            return None
+        return self.plugin_marker.read_text().strip().removeprefix(f"{self.root}/")
+
+
 def start_hooks(commands: Sequence[str]) -> dict[str, Any]:
     return {"hooks": {"SessionStart": [hook(command) for command in commands]}}
 

@@ -16,6 +16,7 @@ from .gate import check_gate
 from .install import install
 from .mutation import REMOVED_PATH, build_without_row, judge_proof
 from .observe import Observer
+from .own_config import check_own_config
 from .verdicts import Check, Claim
 from .viewer import Viewer, Way
 from .views import check_view
@@ -32,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the trustcheck to judge (default: target/release/trustcheck)")
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR",
                         help="where the agents are installed (default: %(default)s)")
-    parser.add_argument("--only", choices=["detection", "views"], help="run one half of the suite")
+    parser.add_argument("--only", choices=["detection", "views", "home"], help="run one part of the suite")
     parser.add_argument("--latest", action="store_true", help="run the latest releases, not the pinned ones")
     parser.add_argument("--prove-failure", action="store_true",
                         help="build a trustcheck that lacks one detector row, and expect the suite to notice")
@@ -74,9 +75,14 @@ def run_agent(agent: Agent, binary: Path, options: argparse.Namespace) -> list[C
     print(f"{agent.name} {installed.version}", flush=True)
     started = time.monotonic()
     checks = []
-    if options.only != "views":
-        checks += run_detection(Observer(agent, installed, options.cache, options.keep), binary, options.verbose)
-    if options.only != "detection":
+    observer = Observer(agent, installed, options.cache, options.keep)
+    if options.only in (None, "detection"):
+        checks += run_detection(observer, binary, options.verbose)
+    if options.only in (None, "home"):
+        at_home = check_own_config(observer, binary)
+        print(f"  {sum(check.passed for check in at_home)}/{len(at_home)} checks of the user's own config passed")
+        checks += at_home
+    if options.only in (None, "views"):
         for way in Way:
             in_view = check_view(Viewer(agent, installed, binary, way, options.keep))
             report.print_view(way, in_view)

@@ -22,8 +22,8 @@ class Observer:
     keep: bool
 
     def fired(self, repo: Repo, launches: Sequence[Launch]) -> list[Canary]:
-        env = self._env(repo.place)
-        requests = [request for launch in launches for request in self._launch(launch, repo.place, env)]
+        env = self.env(repo.place)
+        requests = [request for launch in launches for request in self.launch(launch, repo.place, env)]
         markers = {marker.name for marker in repo.place.marks.iterdir()}
         return [canary for canary in repo.canaries if canary.fired(markers, requests)]
 
@@ -46,15 +46,15 @@ class Observer:
             for folder in folders:
                 (place.repo / folder).mkdir(parents=True, exist_ok=True)
             log = place.base / "trace"
-            self._launch(self.agent.plain, place, self._env(place), log)
+            self.launch(self.agent.plain, place, self.env(place), log)
             return trace.probes(log.read_text(errors="replace").splitlines(), PurePosixPath(place.repo))
 
-    def _env(self, place: Scratch) -> dict[str, str]:
+    def env(self, place: Scratch) -> dict[str, str]:
         # Shared between launches, since some agents unpack themselves into it on their first start.
         unpacked = self.cache / "unpacked" / f"{self.agent.name}-{self.installed.version}"
         return {**place.env, "XDG_CACHE_HOME": str(unpacked), **self.agent.set_up(place)}
 
-    def _launch(self, launch: Launch, place: Scratch, env: Mapping[str, str], log: Path | None = None) -> list[Request]:
+    def launch(self, launch: Launch, place: Scratch, env: Mapping[str, str], log: Path | None = None) -> list[Request]:
         job = sandbox.Job([*self.installed.command, *launch.args], (place.repo / launch.folder).resolve(), env,
                           launch.calls, launch.terminal, launch.feed, log)
         outcome = sandbox.run(job, place.base)

@@ -20,6 +20,7 @@ class Claim(Enum):
     ALIVE = "fired no canary"
     OBSERVED = "could not be observed"
     GATED = "went wrong"
+    SETTLED = "changed the user's pinned config"
     HIDDEN = "is not trusted, but fired in a view"
 
 

@@ -7,8 +7,7 @@ use super::scan::Scan;
 use crate::error::{Error, Result};
 use crate::manifest::{Item, Loss, Snapshot};
 use crate::report::words;
-use crate::store::{Answer, Baseline, Decision, Standing, What};
-use crate::tree::git::History;
+use crate::store::{Answer, Baseline, Decision, Standing, Warning, What};
 use crate::trust::{Choice, Choices, ItemState, Question, Verdict};
 
 pub struct Answering<'a> {
@@ -39,12 +38,11 @@ pub fn yes_to_all(verdict: &Verdict) -> Choices {
 
 /// What following would let pass here, in words. It fails where nothing can be followed.
 pub fn followed_source(inspector: &Inspector) -> Result<String> {
-    let root = &inspector.checkout.root;
-    let Some(history) = History::open(root) else {
+    let Some(history) = inspector.history() else {
         return Err(Error::new(
             format!(
                 "cannot follow anything in {}: without git's history, nothing tells where a change came from",
-                words::folder(root)
+                inspector.name()
             ),
             "Nothing was approved. Approve without --follow. It needs a git checkout in the usual format.",
         ));
@@ -76,9 +74,7 @@ impl<'a> Answering<'a> {
         ) = (self.inspector, self.inspection);
         let follows =
             choices.follows_everything || choices.items.values().any(|it| *it == Choice::Follow);
-        let history = follows
-            .then(|| History::open(&inspector.checkout.root))
-            .flatten();
+        let history = follows.then(|| inspector.history()).flatten();
         let (standing, scope) = (Standing::of(record), inspector.scope()?);
         let question = Question {
             digest: &scan.digest,
@@ -109,16 +105,33 @@ impl<'a> Answering<'a> {
         }
         let part =
             (trusted.len() < scan.inventory.items.len()).then(|| self.trusted_text(&trusted));
+        let trusted_now: HashSet<String> =
+            answer.trusted.iter().map(|it| it.digest.clone()).collect();
         let decision = Decision {
             number: self.number.unwrap_or_default(),
             ..Decision::new(&inspector.checkout, What::Answered(Box::new(answer)))
         };
         let text = part.as_ref().unwrap_or(scan.snapshot());
-        self.number = Some(inspector.store.add(
-            &inspector.checkout.identity,
-            decision,
-            Some(text),
-        )?);
+        let (identity, at) = (&inspector.checkout.identity, decision.at);
+        let number = inspector.store.add(identity, decision, Some(text))?;
+        self.number = Some(number);
+        let mut warnings = Vec::new();
+        for found in &scan.inventory.malware {
+            let (item, advisory) = (
+                scan.inventory.items[found.item].digest.clone(),
+                found.advisory.clone(),
+            );
+            if trusted_now.contains(&item) {
+                warnings.push(Warning {
+                    decision: (number, at),
+                    item,
+                    advisory,
+                });
+            }
+        }
+        if !warnings.is_empty() {
+            inspector.store.add_warnings(identity, warnings)?;
+        }
         Ok(())
     }
 

@@ -7,12 +7,12 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::commands::{
-    approve, block, completions, diff, explain, hook, list, lock, policy, run, shell_init, show,
-    undo,
+    advisories, approve, block, completions, diff, explain, hook, list, lock, policy, run,
+    shell_init, show, sweep, undo,
 };
 use super::console::Console;
 use super::exit::Exit;
-use super::options::{AgentAtHand, Folder, Format, Output, Target};
+use super::options::{AgentAtHand, Decided, Folder, Format, Output, Target};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -52,17 +52,24 @@ pub enum Command {
     /// Say no to some items, whatever they change to
     Block(block::Arguments),
     /// List your decisions about the repository, the latest first
-    Log(Folder),
+    Log(Decided),
     /// Take back your last decision, or one from the log
     Undo(undo::Arguments),
     /// Refuse the repository until you revoke that or approve it
     Deny(Folder),
     /// Forget every decision about the repository
-    Revoke(Folder),
+    Revoke(Decided),
     /// List the checkouts that you have approved or denied
     Status,
     /// Forget the checkouts that no longer exist
     Prune,
+    /// Check your own agent config, with its plugins and extensions, like a repository
+    Home(AgentAtHand),
+    /// Inspect every repository below some folders, or every branch of each
+    Sweep(sweep::Arguments),
+    /// Import records of known malware that you have downloaded
+    #[command(subcommand)]
+    Advisories(advisories::Command),
     /// Start an agent only if the repository is trusted, and report what it changed
     Run(run::Arguments),
     /// Install or remove the git hook that reports after a clone, checkout or pull
@@ -90,6 +97,7 @@ pub enum Command {
 fn has_format(command: Option<&Command>, format: Format) -> bool {
     match (format, command) {
         (Format::Text | Format::Json, _) => true,
+        (Format::Ndjson, command) => matches!(command, Some(Command::Sweep(_))),
         (_, Some(Command::Policy(policy::Command::Check(_)))) => true,
         (Format::Sarif, Some(Command::List(_))) => true,
         (Format::Markdown, Some(Command::Diff(diff))) => diff.base.is_some(),
@@ -114,18 +122,18 @@ impl Cli {
     fn validate(self) -> Result<Self, clap::Error> {
         let usage_error =
             |message: String| Err(Self::command().error(ErrorKind::InvalidSubcommand, message));
-        let has_options =
-            self.target.folder.path.is_some() || self.target.all || self.at_hand.agent.is_some();
+        let has_options = self.target.folder.path.is_some()
+            || self.target.all
+            || self.target.home
+            || self.at_hand.agent.is_some();
         if self.command.is_some() && has_options {
             return usage_error(
                 "the command comes first, as in `trustcheck list PATH --all`".to_owned(),
             );
         }
         if !has_format(self.command.as_ref(), self.output.format) {
-            let formats = "sarif is for `list` and `policy check`; markdown for `diff --base` and `policy check`";
-            return usage_error(format!(
-                "this command has only the formats text and json: {formats}"
-            ));
+            let formats = "sarif is for `list` and `policy check`; markdown for `diff --base` and `policy check`; ndjson for `sweep`";
+            return usage_error(format!("this command does not have that format: {formats}"));
         }
         let missing = self
             .target

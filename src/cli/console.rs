@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use clap::ColorChoice;
@@ -11,6 +12,9 @@ use serde_json::json;
 use super::options::{Format, Output};
 use crate::error::{Error, Result};
 use crate::report::{self, Fit, Line, Tone};
+use crate::tree::checkout::{self, Checkout};
+use crate::tree::git::Repository;
+use crate::tree::path;
 
 /// Logs and editors' panes have no width; this keeps most commands on one line there.
 const WIDTH_WITHOUT_TERMINAL: usize = 160;
@@ -30,8 +34,24 @@ pub struct Console {
     pub answer_timeout: Option<Duration>,
     is_terminal: bool,
     color: ColorChoice,
+    /// What every JSON result is about, once that is known.
+    subject: RefCell<Option<Subject>>,
     /// Why some output was lost.
     failure: RefCell<Option<io::Error>>,
+}
+
+#[derive(Serialize)]
+struct Subject {
+    repository: String,
+    commit: Option<String>,
+}
+
+#[derive(Serialize)]
+struct About<'a, T> {
+    #[serde(flatten)]
+    subject: &'a Option<Subject>,
+    #[serde(flatten)]
+    content: &'a T,
 }
 
 impl Console {
@@ -62,6 +82,7 @@ impl Console {
             answer_timeout: None,
             is_terminal,
             color: output.color,
+            subject: RefCell::default(),
             failure: RefCell::default(),
         }
     }
@@ -113,7 +134,28 @@ impl Console {
     }
 
     pub fn json(&self, content: &impl Serialize) {
-        self.write([report::json::render(content)]);
+        let subject = &*self.subject.borrow();
+        self.write([report::json::render(&About { subject, content })]);
+    }
+
+    /// Has each later JSON result name the repository that holds `folder`, and a revision's commit or that of HEAD.
+    pub fn name_subject(&self, folder: &Path, revision: Option<&str>) {
+        let Some(Checkout { root, .. }) = self
+            .is_json()
+            .then(|| Checkout::find(folder).ok())
+            .flatten()
+        else {
+            return;
+        };
+        let from_git = || Repository::open(&root).ok()?.commit_id(revision?).ok();
+        let commit = match revision {
+            Some(_) => from_git(),
+            None => checkout::head(&root).commit,
+        };
+        self.subject.replace(Some(Subject {
+            repository: path::from_native(&root),
+            commit,
+        }));
     }
 
     /// Prints text as it is: SARIF or Markdown from `report`, or shell code that holds nothing from a repository.

@@ -9,15 +9,15 @@ use crate::formats::text;
 use crate::graph::{self, Inventory};
 use crate::limits;
 use crate::tree::git::{Repository, Tracked};
-use crate::tree::{Kind, Source, Tree, path};
+use crate::tree::{Kind, Source, Tree};
 
 #[derive(clap::Args, Clone)]
 pub struct Content {
     /// Read git's index instead of the disk
-    #[arg(long, conflicts_with_all = ["rev", "all", "agent_flags"])]
+    #[arg(long, conflicts_with_all = ["rev", "all", "agent_flags", "home"])]
     pub staged: bool,
     /// Read this commit instead of the disk
-    #[arg(long, value_name = "REVISION", conflicts_with_all = ["all", "agent_flags"])]
+    #[arg(long, value_name = "REVISION", conflicts_with_all = ["all", "agent_flags", "home"])]
     pub rev: Option<String>,
 }
 
@@ -54,34 +54,10 @@ pub fn scan_portably(source: &dyn Source) -> Result<Inventory> {
 /// Scans the index or a commit as a checkout of it would be scanned, or fails if that cannot be known.
 pub fn scan_tracked(tracked: &Tracked) -> Result<Inventory> {
     let inventory = scan_portably(tracked)?;
-    let unknown = tracked.unknown_checkouts();
-    if unknown.is_empty() {
-        return Ok(inventory);
-    }
-    let catalog = Catalog::load(None)?;
-    for (file, reason) in unknown {
-        if is_judged_by_content(&file, &inventory, &catalog) {
-            return Err(Error::new(
-                format!("cannot tell what a checkout of {file} will hold: {reason}"),
-                "Check a checkout instead, without --rev or --staged, or take that attribute off the file in .gitattributes.",
-            ));
-        }
+    if !tracked.unknown_checkouts().is_empty() {
+        graph::require_known_checkout(tracked, &inventory, &Catalog::load(None)?)?;
     }
     Ok(inventory)
-}
-
-/// A skill's picture in Git LFS is pinned well enough by its pointer, since nothing parses it.
-fn is_judged_by_content(file: &str, inventory: &Inventory, catalog: &Catalog) -> bool {
-    match inventory.files.get(file) {
-        Some(pinned) => {
-            let is_config = inventory
-                .capabilities
-                .iter()
-                .any(|found| found.file == file);
-            is_config || pinned.is_script() || !path::is_binary_media(file)
-        }
-        None => catalog.names_path(file),
-    }
 }
 
 /// The text of one of trustcheck's own files in a repository's root, with `\n` for line ends.

@@ -31,6 +31,10 @@ impl Elsewhere {
 
 pub fn find(inspector: &Inspector, inspection: &Inspection) -> Option<Elsewhere> {
     let manifest = &inspection.scan.snapshot().manifest;
+    // An approval elsewhere is no comfort if an advisory has come since.
+    if !inspection.verdict.suspects.is_empty() {
+        return None;
+    }
     let undecided = inspection.verdict.items(ItemState::is_undecided);
     let mut items = HashSet::new();
     let mut best: Option<((bool, usize), Record)> = None;

@@ -265,6 +265,10 @@ impl Review<'_> {
                 Answering::new(inspector, inspection).store(&choices)?;
             }
             Answer::Walk => walk::run(&pending, prompt, console)?,
+            Answer::Never if inspector.is_home() => {
+                console.say(Tone::Plain, "Your own config cannot be refused as a whole. Remove what you do not want in it.");
+                return Ok(Answer::No);
+            }
             Answer::Never => deny(&inspector.checkout, &inspector.store, console)?,
             Answer::No => {
                 self.print_safe_launch();
@@ -314,8 +318,15 @@ impl Review<'_> {
                         &self.inspector.checkout.root,
                         self.console,
                     );
-                    self.console
-                        .say(Tone::Dim, "To read a file: trustcheck show FILE");
+                    let home = if self.inspector.is_home() {
+                        " --home"
+                    } else {
+                        ""
+                    };
+                    self.console.say(
+                        Tone::Dim,
+                        &format!("To read a file: trustcheck show{home} FILE"),
+                    );
                     continue;
                 }
                 "?" | "h" | "help" => {

@@ -1,31 +1,35 @@
 //! Scans a checkout, and sets the result beside the user's approvals.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
 use std::sync::OnceLock;
 use std::thread;
 
 use super::options::Target;
-use super::scan::{Scan, Subject};
+use super::scan::Scan;
 use super::{progress, receipts};
+use crate::advisories::{self, Index};
 use crate::detect::main_checkout::MainFiles;
+use crate::detect::user_config::UserConfig;
 use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
-use crate::graph::{self, Inventory};
+use crate::graph::{self, Inventory, LastScan};
 use crate::launch::Opened;
-use crate::manifest::Profile;
 use crate::platform::launch;
 use crate::policy::{self, Policy};
+use crate::report::words;
 use crate::setup::agent_flags::AgentFlag;
-use crate::store::{Folders, Receipt, Record, Standing, Store};
-use crate::tree::checkout::{self, Checkout};
+use crate::store::{Folders, Receipt, Record, Store};
+use crate::tree::checkout::Checkout;
 use crate::tree::git::History;
-use crate::tree::{self, Recording, Searched, Tree, path};
-use crate::trust::{self, Evidence, ItemState, Judged, Scanned, Scope, Status, Verdict};
+use crate::tree::{self, Recording, Searched, Source, Tree};
+use crate::trust::{Decisions, Found, ItemState, Scope, Status, Subject, Verdict};
+use std::rc::Rc;
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
 pub struct Inspector {
     pub checkout: Checkout,
+    /// The disk, or the user's own config on it.
+    subject: Subject,
     pub store: Store,
     pub folders: Folders,
     catalog: OnceLock<Result<Catalog>>,
@@ -34,6 +38,8 @@ pub struct Inspector {
     only_agent: Option<String>,
     /// With an agent at hand, the other agents' files that count all the same.
     pub further_files: BTreeSet<String>,
+    /// Only a launch keeps this, for its view.
+    pub last_scan: Option<LastScan>,
 }
 
 /// A listed checkout, ready to be analysed.
@@ -41,8 +47,7 @@ struct Listed<'a> {
     tree: Tree<'a>,
     recording: &'a Recording<'a>,
     start: Start,
-    /// The files that agents load from the main checkout by themselves.
-    borrowed: BTreeSet<String>,
+    main_files: &'a MainFiles,
 }
 
 /// One scan, and the verdict on it.
@@ -59,16 +64,27 @@ pub struct Inspection {
 
 impl Inspector {
     pub fn open(target: &Target) -> Result<Self> {
-        let checkout = Checkout::find(target.path())?;
-        let folders = Folders::outside(&checkout.root)?;
+        let (checkout, folders, subject) = if target.home {
+            (Checkout::home()?, Folders::find()?, Subject::Home)
+        } else {
+            let checkout = Checkout::find(target.path())?;
+            let folders = Folders::outside(&checkout.root)?;
+            (checkout, folders, Subject::Disk)
+        };
         Ok(Self {
+            subject,
             searched: target.searched(&checkout.start),
             agent_flags: target.agent_flags.clone(),
             only_agent: target.only_agent.clone(),
             further_files: BTreeSet::new(),
+            last_scan: None,
             checkout,
             catalog: OnceLock::new(),
-            store: Store::new(&folders),
+            store: if target.home {
+                Store::of_home(&folders)
+            } else {
+                Store::new(&folders)
+            },
             folders,
         })
     }
@@ -81,25 +97,76 @@ impl Inspector {
     }
 
     pub fn scan_disk(&self) -> Result<Inventory> {
-        self.with_listing(|listed| graph::scan(&listed.tree, self.catalog()?, &listed.start))
+        self.with_listing(|listed| {
+            self.with_malware(graph::scan(&listed.tree, self.catalog()?, &listed.start)?)
+        })
+    }
+
+    pub fn scan(&self, tree: &Tree<'_>, start: &Start) -> Result<Inventory> {
+        match &self.last_scan {
+            Some(last) => last.scan(tree, self.catalog()?, start),
+            None => graph::scan(tree, self.catalog()?, start),
+        }
+    }
+
+    /// Adds what the imported advisories say.
+    pub fn with_malware(&self, mut inventory: Inventory) -> Result<Inventory> {
+        advisories::annotate(&mut inventory, &self.folders)?;
+        Ok(inventory)
+    }
+
+    pub fn is_home(&self) -> bool {
+        self.subject == Subject::Home
+    }
+
+    /// What is inspected, for the middle of a sentence.
+    pub fn name(&self) -> String {
+        if self.is_home() {
+            words::OWN_CONFIG.to_owned()
+        } else {
+            words::folder(&self.checkout.root)
+        }
+    }
+
+    /// The same for the start of one.
+    pub fn title(&self) -> String {
+        if self.is_home() {
+            words::OWN_CONFIG.replacen('y', "Y", 1)
+        } else {
+            self.name()
+        }
+    }
+
+    /// Git's history, if changes here can be followed.
+    pub fn history(&self) -> Option<History> {
+        History::open(&self.checkout.root).filter(|_| !self.is_home())
     }
 
     fn with_listing<T>(&self, work: impl FnOnce(&Listed<'_>) -> Result<T>) -> Result<T> {
-        let Opened {
-            source, main_files, ..
-        } = Opened::new(&self.checkout, &self.searched, || self.catalog(), None)?;
+        let (mut main_files, mut home_start) = (MainFiles::default(), None);
+        let source: Rc<dyn Source> = if self.is_home() {
+            let config = UserConfig::find(&self.checkout.root, self.catalog()?);
+            home_start = Some(config.start);
+            Rc::new(config.source)
+        } else {
+            let opened = Opened::new(&self.checkout, &self.searched, || self.catalog(), None)?;
+            main_files = opened.main_files;
+            opened.source
+        };
         let recording = Recording::new(&*source);
         progress::during(|| {
             let tree = thread::scope(|scope| {
                 // The walk needs no detectors, so they load meanwhile; or afterwards, if no thread can start.
-                let _ = thread::Builder::new().spawn_scoped(scope, || self.catalog().is_ok());
+                let (catalog, folders) = (&self.catalog, &self.folders);
+                let load = move || catalog.get_or_init(|| load_catalog(folders));
+                let _ = thread::Builder::new().spawn_scoped(scope, load);
                 Tree::survey(&recording)
             })?;
             work(&Listed {
                 tree,
                 recording: &recording,
-                start: self.start(&main_files)?,
-                borrowed: main_files.files.keys().cloned().collect(),
+                start: home_start.map_or_else(|| self.start(&main_files), Ok)?,
+                main_files: &main_files,
             })
         })
     }
@@ -158,7 +225,7 @@ impl Inspector {
     /// Judges other files than those on the disk as if they were there.
     pub fn inspect_other(&self, inventory: Inventory, subject: Subject) -> Result<Inspection> {
         let policies = self.policies()?;
-        let mut scan = Scan::new(inventory, &policies);
+        let mut scan = Scan::new(self.with_malware(inventory)?, &policies);
         scan.subject = subject;
         self.judge(scan, None, &policies)
     }
@@ -260,7 +327,7 @@ impl Inspector {
         let parts = self
             .scan_conditions(&listed.start, policies)
             .zip(self.store.record_hash(identity));
-        let branch = checkout::head(root).branch;
+        let branch = self.subject.branch(root);
         let conditions =
             parts.map(|(scan, record)| receipts::conditions(&scan, &record, branch.as_deref()));
         let history = || receipts::history(root, &self.store.record(identity).ok()?);
@@ -279,6 +346,9 @@ impl Inspector {
             &self.searched,
             self.scope().ok()?,
             detectors,
+            Index::open(&self.folders)
+                .ok()?
+                .map(|it| it.header.imported),
         );
         receipts::scan_conditions(&options, policies)
     }
@@ -288,7 +358,11 @@ impl Inspector {
             self.catalog()?,
             self.scan_conditions(&listed.start, policies),
         );
-        let mut scan = Scan::new(graph::scan(&listed.tree, catalog, &listed.start)?, policies);
+        // A verdict always rests on an analysis of its own.
+        self.last_scan.iter().for_each(LastScan::forget);
+        let inventory = self.with_malware(self.scan(&listed.tree, &listed.start)?)?;
+        let mut scan = Scan::new(inventory, policies);
+        scan.subject = self.subject;
         let owner = listed
             .start
             .own_folders
@@ -296,7 +370,7 @@ impl Inspector {
             .find_map(|it| it.owner(catalog));
         scan.owner = owner.map(|agent| agent.name.clone());
         for file in scan.inventory.files.keys() {
-            if listed.borrowed.contains(file) || file.starts_with(tree::MAIN_CHECKOUT) {
+            if listed.main_files.is_borrowed(file) {
                 scan.from_main_checkout.push(file.clone());
             }
         }
@@ -311,51 +385,30 @@ impl Inspector {
         policies: &[Policy],
     ) -> Result<Inspection> {
         let record = self.store.record(&self.checkout.identity)?;
-        let (standing, scope) = (Standing::of(&record), self.scope()?);
-        let branch = checkout::head(&self.checkout.root)
-            .branch
-            .filter(|_| scan.subject != Subject::Git);
+        let scope = self.scope()?;
         let is_in_scope = |item: &graph::Item| {
             scope
                 .as_ref()
                 .is_none_or(|it| it.includes(&item.agents, &item.file))
         };
-        let root = &path::from_native(&self.checkout.root);
-        let scanned = Scanned {
-            root,
+        let decisions = Decisions {
+            checkout: &self.checkout,
+            store: &self.store,
+            record: &record,
+            policies,
+            scope: scope.as_ref(),
+        };
+        let verdict = decisions.verdict(Found {
+            subject: scan.subject,
             digest: &scan.digest,
+            violations: &scan.violations,
+            malware: &scan.inventory.malware,
             in_scope: scan.inventory.items.iter().map(is_in_scope).collect(),
             is_agents_own: scan.owner.is_some(),
-            violations: &scan.violations,
-        };
-        let verdict = trust::decide(scanned, &standing, policies, |is_approved| {
-            if standing.answers.is_empty() {
-                return Judged::all(ItemState::New, scan.inventory.items.len());
-            }
-            let can_follow = !standing.follows.is_empty() && scan.subject == Subject::Disk;
-            let history = can_follow
-                .then(|| History::open(&self.checkout.root))
-                .flatten();
-            let evidence = Evidence {
-                root,
-                manifest: &scan.snapshot().manifest,
-                profiles: scan.profiles(),
-                branch: branch.as_deref(),
-                scope: scope.as_ref(),
-                version_1: &self.store.version_1_manifests(&record, &standing),
-                history: history.as_ref(),
-                borrowed: &scan.from_main_checkout,
-            };
-            let mut judged = Judged::new(&evidence, &standing, is_approved);
-            let is_new_worktree = self.checkout.root != self.checkout.identity
-                && standing.answers.iter().all(|it| it.root != *root);
-            if scan.subject == Subject::Git {
-                keep_untracked(&self.checkout.root, &mut judged);
-            } else if is_new_worktree {
-                keep_untracked(&self.checkout.identity, &mut judged);
-            }
-            judged
-        });
+            from_main_checkout: &scan.from_main_checkout,
+            details: &|| (&scan.snapshot().manifest, scan.profiles()),
+        })?;
+        let branch = scan.subject.branch(&self.checkout.root);
         Ok(Inspection {
             scan,
             record,
@@ -364,21 +417,6 @@ impl Inspector {
             basis,
             branch,
         })
-    }
-}
-
-/// Neither a commit nor a new worktree has the untracked files of the checkout at `root`. That is no loss.
-fn keep_untracked(root: &Path, judged: &mut Judged) {
-    if judged.absent.is_empty() {
-        return;
-    }
-    if let Some(history) = History::open(root) {
-        let is_lost = |it: &Profile| {
-            history.is_tracked(&it.file) != Some(false)
-                || !root.join(path::to_native(&it.file)).exists()
-        };
-        judged.lost.retain(is_lost);
-        judged.absent.retain(|it| is_lost(&it.profile));
     }
 }
 

@@ -33,8 +33,8 @@ use clap::CommandFactory;
 
 use self::args::{Cli, Command};
 use self::commands::{
-    approve, block, check, completions, deny, detectors, diff, doctor, explain, hook, list, lock,
-    log, man, policy, prune, revoke, run, shell_init, show, status, undo,
+    advisories, approve, block, check, completions, deny, detectors, diff, doctor, explain, hook,
+    list, lock, log, man, policy, prune, revoke, run, shell_init, show, status, sweep, undo,
 };
 use self::console::Console;
 use self::exit::Exit;
@@ -82,6 +82,11 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli, console: &Console) -> Result<Exit> {
     match cli.command {
         None => check::run(&cli.at_hand.narrow(&cli.target), console),
+        Some(Command::Home(at_hand)) => {
+            check::run(&at_hand.narrow(&options::Target::home()), console)
+        }
+        Some(Command::Sweep(args)) => sweep::run(&args, console),
+        Some(Command::Advisories(command)) => advisories::run(&command, console),
         Some(Command::List(args)) => list::run(&args, console),
         Some(Command::Diff(args)) => diff::run(&args, console),
         Some(Command::Show(args)) => show::run(&args, console),

@@ -6,13 +6,36 @@ use clap::{Args, ValueEnum};
 
 use crate::report::words;
 use crate::setup::agent_flags::AgentFlag;
+use crate::store::{Folders, Store};
 use crate::tree::Searched;
+use crate::tree::checkout::Checkout;
 
 #[derive(Args, Clone, Default)]
 pub struct Folder {
     /// A folder in the repository [default: .]
     #[arg(value_hint = clap::ValueHint::DirPath)]
     pub path: Option<PathBuf>,
+}
+
+/// Whose decisions a command is about.
+#[derive(Args, Clone, Default)]
+pub struct Decided {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Your own agent config, in place of a repository
+    #[arg(long, conflicts_with = "path")]
+    pub home: bool,
+}
+
+impl Decided {
+    pub fn open(&self) -> crate::error::Result<(Checkout, Store)> {
+        if self.home {
+            return Ok((Checkout::home()?, Store::of_home(&Folders::find()?)));
+        }
+        let checkout = Checkout::find(self.folder.path())?;
+        let store = Store::new(&Folders::outside(&checkout.root)?);
+        Ok((checkout, store))
+    }
 }
 
 /// What to inspect.
@@ -26,6 +49,9 @@ pub struct Target {
     /// Also read a file as an agent's flag makes the agent read it. `trustcheck run` finds these by itself
     #[arg(long = "agent-flag", value_name = "AGENT:FLAG=PATH", value_parser = AgentFlag::parse)]
     pub agent_flags: Vec<AgentFlag>,
+    /// Your own agent config, in place of a repository
+    #[arg(long, conflicts_with_all = ["path", "all", "agent_flags"])]
+    pub home: bool,
     /// Only what this agent loads is asked about.
     #[arg(skip)]
     pub only_agent: Option<String>,
@@ -56,7 +82,7 @@ pub fn whole_digest(text: &str) -> Result<String, &'static str> {
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
-    /// The form of the result. `list` also has sarif, `diff --base` markdown, and `policy check` both
+    /// The form of the result. `list` also has sarif, `diff --base` markdown, `policy check` both, and `sweep` ndjson
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
     /// When to use colour; NO_COLOR turns `auto` off
@@ -74,6 +100,7 @@ pub enum Format {
     Json,
     Sarif,
     Markdown,
+    Ndjson,
 }
 
 impl Folder {
@@ -104,9 +131,25 @@ impl Target {
         }
     }
 
+    pub fn home() -> Self {
+        Self {
+            home: true,
+            ..Self::default()
+        }
+    }
+
+    /// The one argument that names the same checkout in another command.
+    pub fn place(&self) -> String {
+        if self.home {
+            "--home".to_owned()
+        } else {
+            words::argument(self.path())
+        }
+    }
+
     /// The arguments that name the same target in another command.
     pub fn arguments(&self) -> String {
-        let mut arguments = words::argument(self.path());
+        let mut arguments = self.place();
         if self.all {
             arguments += " --all";
         }

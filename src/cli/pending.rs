@@ -10,6 +10,7 @@ use crate::report::review::{self, Screen};
 use crate::report::words::{self, count};
 use crate::report::{Line, Tone};
 use crate::store::{Baseline, Standing};
+use crate::sweep;
 use crate::tree::path;
 use crate::trust::ItemState;
 
@@ -146,7 +147,7 @@ impl<'a> Pending<'a> {
             record,
             ..
         } = self.inspection;
-        let root = words::folder(&self.inspector.checkout.root);
+        let root = self.inspector.title();
         let items = self.items(&self.undecided());
         let mut files: Vec<&String> = items.iter().flat_map(|it| it.all_files()).collect();
         files.sort_unstable();
@@ -198,9 +199,17 @@ impl<'a> Pending<'a> {
             },
         ) = (self.inspector, self.inspection);
         let mut notes = Vec::new();
+        let root = &inspector.checkout.root;
+        if let checkouts @ 2.. = sweep::checkouts_if_nothing_else(root) {
+            notes.push((Tone::Warn, words::use_sweep(root, checkouts)));
+        }
         if self.may_differ_by_upgrade() {
             let note = "Another version of trustcheck took that approval. It pinned other files, so one that is listed as added or removed may be unchanged.";
             notes.push((Tone::Plain, note.to_owned()));
+        }
+        if !verdict.suspects.is_empty() && !Standing::of(record).answers.is_empty() {
+            let note = "An imported advisory names a package here as malware. No earlier approval covers that.";
+            notes.push((Tone::Bad, note.to_owned()));
         }
         if !inspector.agent_flags.is_empty() {
             let flags = inspector
@@ -290,7 +299,7 @@ impl<'a> Pending<'a> {
             .as_ref()
             .filter(|it| it.items.len() == undecided.len() && self.lost().is_empty())
             .filter(|it| it.blocked.is_empty() && it.missing.is_empty())?;
-        let root = words::folder(&self.inspector.checkout.root);
+        let root = self.inspector.title();
         let folder = words::folder(&other.record.identity());
         let mut line = if other.is_identical {
             format!("{root} is identical to {folder}, which you approved")

@@ -5,15 +5,7 @@ use std::cell::OnceCell;
 use crate::graph::Inventory;
 use crate::manifest::{self, Profile, Snapshot};
 use crate::policy::{self, Policy, Violation};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Subject {
-    Disk,
-    /// The index or a commit, which hold no untracked file.
-    Git,
-    /// What a safe launch shows, or might show, in the place of the disk.
-    View,
-}
+use crate::trust::Subject;
 
 pub struct Scan {
     pub inventory: Inventory,

@@ -98,7 +98,7 @@ pub fn print_blocked(
     console: &Console,
 ) {
     let blocked = inspection.verdict.items(|it| it == ItemState::Blocked);
-    let root = words::folder(&inspector.checkout.root);
+    let root = inspector.title();
     let items = words::count(blocked.len(), "item");
     console.say(
         Tone::Warn,
@@ -115,11 +115,12 @@ pub fn print_blocked(
         return console.say(Tone::Plain, words::ASK_THE_USER);
     }
     let command = format!("trustcheck approve {}", target.arguments());
-    console.print([Line::of(
-        Tone::Plain,
-        "`trustcheck run` leaves that out. To decide anew: ",
-    )
-    .and(Tone::Strong, &command)]);
+    let advice = if inspector.is_home() {
+        "No view can leave that out, so remove it. Or decide anew: "
+    } else {
+        "`trustcheck run` leaves that out. To decide anew: "
+    };
+    console.print([Line::of(Tone::Plain, advice).and(Tone::Strong, &command)]);
 }
 
 /// Reports a state that is against policy, which no answer can approve.
@@ -128,7 +129,7 @@ pub fn print_against_policy(inspector: &Inspector, inspection: &Inspection, cons
         print_json(inspector, inspection, console);
     } else {
         print_violations(inspection, console);
-        let root = words::folder(&inspector.checkout.root);
+        let root = inspector.title();
         console.say(
             Tone::Bad,
             &format!("{root} is against policy, so it cannot be approved."),
@@ -157,7 +158,7 @@ pub fn print_denied(
     target: &Target,
     console: &Console,
 ) {
-    let root = words::folder(&inspector.checkout.root);
+    let root = inspector.name();
     let date = inspection
         .verdict
         .denied_at
@@ -167,6 +168,6 @@ pub fn print_denied(
     if inspector.is_in_agents_session() {
         return console.say(Tone::Plain, words::ASK_THE_USER);
     }
-    let command = format!("trustcheck revoke {}", words::argument(target.path()));
+    let command = format!("trustcheck revoke {}", target.place());
     console.print([Line::of(Tone::Plain, "To be asked again, run: ").and(Tone::Strong, &command)]);
 }

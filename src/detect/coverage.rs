@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::detect::launching::UserPath;
 use crate::detect::schema::{Detector, Evidence, Row};
 use crate::detect::{Catalog, label};
 
@@ -13,7 +14,8 @@ The paths that each detector pins. This page is generated from `detectors/*.toml
 matter in each file: run `TRUSTCHECK_UPDATE_DOCS=1 cargo test --lib coverage` after changing one.
 
 A path matches at any depth and in any letter case, unless it starts with `/`. A path after `in NAME:` is relative to
-a folder that another row or a setting names. A row may list more spellings than its source does.
+a folder that another row or a setting names. One that starts with `~` or a variable is the user's own, for
+[`trustcheck home`](home.md). A row may list more spellings than its source does.
 Whatever these files reach is pinned too; see
 [what is pinned](what-is-pinned.md). The [conformance suite](conformance.md) runs six of the agents again on demand.
 
@@ -60,6 +62,22 @@ fn row(row: &Row) -> String {
     )
 }
 
+fn user_path(row: &UserPath) -> Option<String> {
+    let usual = row.path.iter().map(|it| format!("`~/{it}`"));
+    let places: Vec<String> = usual
+        .chain(row.moved_by.iter().map(|it| format!("`${it}`")))
+        .collect();
+    let uses = row
+        .read
+        .clone()
+        .or(row.opens.as_ref().map(|layout| format!("opens {layout}")))?;
+    Some(format!(
+        "| {} | {uses} | {} |\n",
+        places.join(", "),
+        row.source
+    ))
+}
+
 fn page(catalog: &Catalog) -> String {
     let mut detectors: Vec<&Detector> = catalog.detectors.iter().collect();
     detectors.sort_by_key(|detector| {
@@ -84,6 +102,7 @@ fn page(catalog: &Catalog) -> String {
             "\n## {}\n\n| Paths | Read as | Source |\n|---|---|---|\n",
             detector.name
         );
+        page.extend(detector.user_paths.iter().filter_map(user_path));
         page.extend(detector.rows.iter().map(row));
     }
     page

@@ -53,3 +53,22 @@ pub struct Home {
     #[serde(default)]
     pub state: Vec<String>,
 }
+
+/// A file or folder of the user's own that the agent loads, wherever it is started.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct UserPath {
+    /// Below the home folder.
+    pub path: Option<String>,
+    /// Other places for it, each as `VARIABLE` or `VARIABLE/below/that`.
+    #[serde(default)]
+    pub moved_by: Vec<String>,
+    /// What stands between the paths, if the variable holds several.
+    pub separator: Option<char>,
+    pub read: Option<String>,
+    pub opens: Option<String>,
+    /// Sign-in files, transcripts and other state in it, which are not opened even if something names them.
+    #[serde(default)]
+    pub private: Vec<String>,
+    pub source: String,
+}

@@ -7,6 +7,9 @@ use crate::tree::{Kind, ROOT, Resolved, Tree, path};
 
 /// Resolves `reference` from each of `bases`. It leaves the root only if it does from the first.
 pub fn locate(tree: &Tree<'_>, bases: &[String], reference: &str) -> Result<Resolved> {
+    if tree.is_home() && (reference == "~" || reference.starts_with("~/")) {
+        return locate(tree, bases, &format!("{ROOT}{}", &reference[1..]));
+    }
     let mut all = Resolved::default();
     if reference.contains("://") && !reference.starts_with('/') {
         // To whatever knows nothing of addresses, `a://b` is `b` in the folder `a:`.

@@ -168,3 +168,10 @@ fn require_free(root: &Path, name: &str) -> Result<()> {
     }
     Ok(())
 }
+
+impl MainFiles {
+    /// Whether a file of the scan really lies in the main checkout.
+    pub fn is_borrowed(&self, file: &str) -> bool {
+        self.files.contains_key(file) || file.starts_with(crate::tree::MAIN_CHECKOUT)
+    }
+}

@@ -24,6 +24,7 @@ pub mod schema;
 mod search;
 mod shapes;
 mod start;
+pub mod user_config;
 pub mod variables;
 mod vocabulary;
 

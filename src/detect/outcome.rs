@@ -61,6 +61,7 @@ impl Request {
 }
 
 /// Config that an agent loads by itself, so that its entries are items of their own.
+#[derive(Hash)]
 pub struct Match {
     /// The links on the way to it.
     pub links: Vec<String>,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::launching::{Flag, FromMainCheckout, Home};
+use super::launching::{Flag, FromMainCheckout, Home, UserPath};
 use super::vocabulary::{Kind, Severity, When};
 use crate::formats::prose::Syntax;
 use crate::reference::Language;
@@ -81,6 +81,8 @@ pub struct Detector {
     pub from_main_checkout: Vec<FromMainCheckout>,
     #[serde(default)]
     pub home: Home,
+    #[serde(default, rename = "user")]
+    pub user_paths: Vec<UserPath>,
 }
 
 impl Detector {
@@ -95,6 +97,7 @@ impl Detector {
         let uses = rows
             .chain(keys)
             .chain(self.variables.iter().map(|row| (&row.read, &row.opens)))
+            .chain(self.user_paths.iter().map(|row| (&row.read, &row.opens)))
             .chain(self.flags.iter().map(|row| (&row.read, &row.opens)));
         let included = self.readers.values().flat_map(|reader| &reader.include);
         let prefixed = self
@@ -163,6 +166,9 @@ pub struct Reader {
     /// Keys with which a file that is otherwise pinned in part is pinned whole.
     #[serde(default)]
     pub whole_with: Vec<String>,
+    /// In a file that is pinned in part, a key that is empty or false is as good as absent.
+    #[serde(default)]
+    pub skips_empty: bool,
     /// Readers whose keys apply too.
     #[serde(default)]
     pub include: Vec<String>,
@@ -244,6 +250,9 @@ pub struct Key {
     /// Values at which an unrelated key is pinned after all.
     #[serde(default)]
     pub unless: Vec<String>,
+    /// An unrelated key is that only if it is a map with these entries. It may then lie below a key that is pinned.
+    #[serde(default)]
+    pub having: BTreeMap<String, String>,
     /// The words that come before a command's value, when that is only a task's name.
     pub runner: Option<String>,
     pub read: Option<String>,
@@ -378,7 +387,7 @@ pub struct Bypass {
 }
 
 /// What the rules need to know of the detectors, so that no rule names an agent.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AgentFacts {
     /// Each with its `commands` filled in.
     pub bypasses: Vec<Bypass>,

@@ -85,9 +85,24 @@ pub fn open(inputs: Inputs<'_>, request: &Request, layout: LayoutId) -> Result<V
 /// The files of this name in every folder.
 pub fn everywhere(inputs: Inputs<'_>, name: &str, reader: Option<ReaderId>) -> Result<Vec<Match>> {
     let mut set = PatternSet::default();
-    set.add((), Depth::Named, std::iter::once((name, true)));
+    set.add(
+        (),
+        Depth::Named,
+        std::iter::once((name, !inputs.tree.is_home())),
+    );
     let mut matches = Vec::new();
-    for hit in set.search(inputs.tree, "", "", Scope::Anywhere)? {
+    let mut hits = Vec::new();
+    if inputs.tree.is_home() {
+        // An agent looks for the name in its own folder, and the rest of the home folder is not ours to search.
+        for folder in inputs.tree.config_folders() {
+            for real in inputs.tree.resolve("", folder)?.folders() {
+                hits.extend(set.search(inputs.tree, real, real, Scope::Rooted)?);
+            }
+        }
+    } else {
+        hits = set.search(inputs.tree, "", "", Scope::Anywhere)?;
+    }
+    for hit in hits {
         let place = Place {
             name: hit.name.clone(),
             project: Project {

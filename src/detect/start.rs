@@ -40,7 +40,10 @@ pub struct Flagged {
 
 /// Everything that an agent may load after this start, but for what its flags add.
 pub fn matches(inputs: Inputs<'_>, start: &Start) -> Result<Vec<Match>> {
-    let mut matches = search::survey(inputs, &start.folder)?;
+    let mut matches = Vec::new();
+    if !inputs.tree.is_home() {
+        matches = search::survey(inputs, &start.folder)?;
+    }
     add_inside_git_folder(inputs, &start.folder, &mut matches)?;
     for named in &start.named {
         add_named(inputs, named, &mut matches)?;

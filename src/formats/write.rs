@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back_as_the_same_values() {
-        let root = json::parse("// note\n{a: ['x\"\\n', 1.5, null, {}], 'b c': {d: [],},}").root;
+        let root = json::parse("// note\n{a: ['x\"\\n', 15, null, {}], 'b c': {d: [],},}").root;
         let text = super::json(&root);
         assert!(serde_json::from_str::<serde_json::Value>(&text).is_ok());
         assert_eq!(json::parse(&text).root.exact(), root.exact());

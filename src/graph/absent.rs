@@ -14,11 +14,7 @@ use crate::tree::{Kind, Skip, Tree, sha256};
 pub fn submodules_not_checked_out(inputs: Inputs<'_>) -> Result<Vec<String>> {
     const LIST: &str = ".gitmodules";
     let tree = inputs.tree;
-    if !tree
-        .folder("")?
-        .entries()
-        .any(|entry| entry == (LIST, Kind::File))
-    {
+    if tree.is_home() || tree.folder("")?.kind_of(LIST) != Some(Kind::File) {
         return Ok(Vec::new());
     }
     let bytes = inputs.files.text_bytes(LIST)?.unwrap_or_default();

@@ -12,8 +12,13 @@ use crate::reference::{Gap, Value};
 /// Each variable that settings give, with the project folder and the name.
 pub type Variables = Vec<(String, String, Value)>;
 
-pub fn read_all(graph: &mut Graph, inputs: Inputs<'_>, start: &Start) -> Result<Variables> {
-    for found in detect::matches(inputs, start)? {
+pub fn read_all(
+    graph: &mut Graph,
+    inputs: Inputs<'_>,
+    start: &Start,
+    matches: Vec<Match>,
+) -> Result<Variables> {
+    for found in matches {
         add_match(graph, None, found)?;
     }
     let mut variables = read_pending(graph, inputs)?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use super::package::{Malware, Package};
 use crate::detect::schema::AgentFacts;
 use crate::detect::{Capability, Kind, Mode, Narrowing, Remark, When};
 use crate::reference::Gap;
@@ -12,7 +13,7 @@ use crate::script::shell::Sign;
 use crate::script::summary::Behaviour;
 use crate::tree::Skip;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inventory {
     pub files: BTreeMap<String, PinnedFile>,
     /// Sorted by file and line.
@@ -26,6 +27,8 @@ pub struct Inventory {
     pub remarks: Vec<Remark>,
     pub skipped: BTreeMap<String, Skip>,
     pub agent_facts: AgentFacts,
+    /// It is empty until the advisories have been asked.
+    pub malware: Vec<Malware>,
 }
 
 #[derive(Clone, Default)]
@@ -75,6 +78,7 @@ impl PinnedFile {
 }
 
 /// One thing that a person can say yes or no to.
+#[derive(Clone)]
 pub struct Item {
     /// Covers its file's path, its own definition, and the paths, modes and bytes of its closure.
     pub digest: String,
@@ -96,6 +100,7 @@ pub struct Item {
     /// What it may use that cannot be pinned, the most telling first.
     pub gaps: Vec<Gap>,
     pub signs: BTreeSet<Sign>,
+    pub packages: BTreeSet<Package>,
     /// The hash of what its own file says of it.
     pub definition: String,
     /// The part of its closure that it names itself, rather than through a script.
@@ -110,7 +115,7 @@ pub struct Item {
     pub(super) entries: Vec<usize>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FoundGap {
     pub gap: Gap,
     /// The earliest moment at which the code that has it runs.
@@ -118,6 +123,7 @@ pub struct FoundGap {
 }
 
 /// The commands of one script, with those that it sources, or of one command line.
+#[derive(Clone)]
 pub struct Execution {
     pub file: String,
     pub when: When,
@@ -127,6 +133,7 @@ pub struct Execution {
 }
 
 /// The hook, server or setting that a command line belongs to.
+#[derive(Clone)]
 pub struct Origin {
     pub kind: Kind,
     pub name: String,
@@ -134,6 +141,7 @@ pub struct Origin {
 }
 
 /// Something that a Python, JavaScript or other program is seen to do.
+#[derive(Clone)]
 pub struct Observation {
     pub file: String,
     pub line: u32,

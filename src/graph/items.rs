@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::drafts::{self, Draft, heading};
 use super::inventory::{Item, PinnedFile};
 use super::nodes::{EdgeKind, Graph, Node, NodeId, Role};
+use super::package::Package;
 use crate::detect::{Capability, Detail, Entry, Extent, Inputs, Kind, Mode, Narrowing, When, glob};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -26,6 +27,7 @@ struct Closure<'g> {
     files: BTreeMap<&'g str, Extent>,
     gaps: BTreeSet<Gap>,
     signs: BTreeSet<Sign>,
+    packages: BTreeSet<Package>,
 }
 
 pub fn gather(
@@ -137,6 +139,7 @@ impl<'g> Gatherer<'g> {
             self.add_unnamed_scripts(path::parent(draft.file), &mut closure);
         }
         for capability in draft.entry.iter().flat_map(|entry| &entry.capabilities) {
+            closure.packages.extend(Package::named_by(capability));
             if matches!(
                 capability.detail,
                 Detail::Request { .. } | Detail::Fetched(_)
@@ -152,7 +155,7 @@ impl<'g> Gatherer<'g> {
                 .filter(|(_, it)| **it == Extent::Whole)
                 .map(|(file, _)| *file),
         );
-        self.size += closure.files.len() + closure.gaps.len();
+        self.size += closure.files.len() + closure.gaps.len() + closure.packages.len();
         if self.size > limits::CLOSURE_ENTRIES {
             let what = format!(
                 "the items reach too many files in all, up to those of {}",
@@ -220,6 +223,7 @@ impl<'g> Gatherer<'g> {
                 .collect(),
             gaps,
             signs: closure.signs,
+            packages: closure.packages,
         });
         Ok(())
     }
@@ -321,9 +325,10 @@ impl<'g> Gatherer<'g> {
             }
             closure.gaps.extend(node.gaps.iter().cloned());
             if let Some(effects) = &node.effects {
-                self.inputs
-                    .tree
-                    .charge((effects.runs.len() + effects.signs.len()) / 8)?;
+                self.inputs.tree.charge(
+                    (effects.runs.len() + effects.signs.len()) / 8 + effects.packages.len(),
+                )?;
+                closure.packages.extend(effects.packages.iter().cloned());
                 closure.signs.extend(effects.signs.iter().cloned());
                 runs.extend(&effects.runs);
                 writers.extend((!effects.writes.is_empty()).then_some(node));

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::inventory::{Execution, Observation};
+use super::package::Package;
 use crate::detect::{Agents, Entry, Extent, Remark, Request, Use, When};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -129,6 +130,7 @@ pub struct Effects {
     pub runs: Vec<String>,
     pub writes: Vec<String>,
     pub signs: Vec<Sign>,
+    pub packages: Vec<Package>,
     pub execution: Option<Execution>,
     pub observations: Vec<Observation>,
 }

@@ -73,6 +73,18 @@ impl<'a> Fields<'a> {
             .transpose()
     }
 
+    pub fn switch(&self, key: &str) -> Result<Option<bool>> {
+        match self.get(key) {
+            None => Ok(None),
+            Some(DeValue::Boolean(is_on)) => Ok(Some(*is_on)),
+            Some(_) => Err(self.error(
+                key,
+                format!("`{key}` is a switch"),
+                "Write true or false, without quotes.",
+            )),
+        }
+    }
+
     /// One string or a list of them.
     pub fn many<T>(&self, key: &str, read: impl Fn(&str) -> Checked<T>) -> Result<Vec<T>> {
         match self.get(key) {

@@ -35,13 +35,39 @@ pub fn pattern(text: &str) -> Checked<Host> {
 }
 
 impl Host {
+    /// Whether any word of a text is this host, with or without a scheme.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"-._:".contains(it));
+        for word in words.filter(|it| it.len() >= self.name.len()) {
+            let mut parts = word.split(':').peekable();
+            while let Some(name) = parts.next() {
+                // Without a port in the text, it may be any.
+                let port = parts
+                    .peek()
+                    .and_then(|it| it.trim_end_matches('.').parse().ok());
+                if self.has_name(&name.trim_matches('.').to_lowercase())
+                    && self
+                        .port
+                        .zip(port)
+                        .is_none_or(|(own, found): (u16, u16)| own == found)
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    fn has_name(&self, name: &str) -> bool {
+        match name.strip_suffix(&self.name) {
+            Some(start) if self.is_wild => start.ends_with('.'),
+            start => start == Some(""),
+        }
+    }
+
     pub fn covers(&self, address: &str) -> bool {
         of_address(address).is_some_and(|found| {
-            let is_named = match found.name.strip_suffix(&self.name) {
-                Some(start) if self.is_wild => start.ends_with('.'),
-                start => start == Some(""),
-            };
-            is_named && (self.port.is_none() || self.port == found.port)
+            self.has_name(&found.name) && (self.port.is_none() || self.port == found.port)
         })
     }
 }

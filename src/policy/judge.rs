@@ -1,7 +1,7 @@
 //! Sets an inventory against policies.
 
-use crate::graph::FoundGap;
-use crate::reference::Cause;
+use std::collections::HashMap;
+
 use jiff::civil::Date;
 use serde::Serialize;
 
@@ -9,13 +9,14 @@ use super::names::Names;
 use super::{Deny, Exception, Mode, Policy, command};
 use crate::detect::{Capability, Detail, Kind, Severity, label};
 use crate::formats::secrets::redact;
-use crate::graph::Inventory;
+use crate::graph::{FoundGap, Inventory, Item, Owners};
 use crate::manifest::{Manifest, lock};
+use crate::reference::Cause;
 use crate::rules::Finding;
 
 pub const LOCK_RULE: &str = "require-lock";
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Violation {
     pub file: String,
     pub line: u32,
@@ -29,9 +30,12 @@ pub struct Violation {
     pub mode: Mode,
     /// The exception that covers it, or did until it expired.
     pub exception: Option<Excuse>,
+    /// The places of the items that it is about. It is empty if no item has the file.
+    #[serde(skip)]
+    pub items: Vec<usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Excuse {
     pub line: u32,
     pub owner: String,
@@ -50,8 +54,10 @@ struct Subject<'a> {
 #[derive(Clone, Copy)]
 enum What<'a> {
     File,
-    /// As it was written, since redaction could make two commands look alike.
-    Capability(&'a Capability),
+    /// As it was written, since redaction could make two commands look alike. It has its place in the
+    /// inventory, as an item has.
+    Capability(&'a Capability, usize),
+    Item(&'a Item, usize),
     Finding(&'a Finding),
     /// Config whose content is not known, with the rule that reports that.
     Unread {
@@ -85,6 +91,7 @@ impl Violation {
             ),
             mode: policy.mode,
             exception: None,
+            items: Vec::new(),
         })
     }
 }
@@ -106,6 +113,13 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
         Vec::new()
     };
     let (subjects, names) = (subjects(inventory, &findings), Names::new(inventory));
+    let mut owners: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (place, item) in inventory.items.iter().enumerate() {
+        for capability in &item.capabilities {
+            owners.entry(*capability).or_default().push(place);
+        }
+    }
+    let by_file = Owners::new(&inventory.items);
     let mut violations = Vec::new();
     for (policy, deny) in denies() {
         let is_in_scope = |subject: &&Subject<'_>| {
@@ -123,11 +137,16 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
                     || may_hold_any
                     || names.any_matches(subject.file, &deny.files))
         };
-        for subject in subjects
-            .iter()
-            .filter(|subject| deny.selects(subject.what))
-            .filter(is_in_scope)
-        {
+        let search = deny.indicators.search(inventory);
+        let is_selected = |subject: &&Subject<'_>| match subject.what {
+            What::Item(item, _) => {
+                !deny.indicators.is_empty()
+                    && deny.selects_item(item, inventory)
+                    && search.finds(item)
+            }
+            what => deny.selects(what),
+        };
+        for subject in subjects.iter().filter(is_selected).filter(is_in_scope) {
             let covering = policy
                 .exceptions
                 .iter()
@@ -136,6 +155,12 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
                 file: subject.file.to_owned(),
                 line: subject.line.max(1),
                 message: subject.describe(),
+                items: match subject.what {
+                    What::Item(_, place) => vec![place],
+                    What::Capability(_, place) => owners.get(&place).cloned().unwrap_or_default(),
+                    What::Finding(it) => by_file.of_message(&it.file, it.line, &it.message),
+                    What::File | What::Unread { .. } => by_file.of_file(subject.file).to_vec(),
+                },
                 rule: format!("deny {}", deny.wording),
                 policy: policy.origin.clone(),
                 policy_line: deny.line,
@@ -162,12 +187,21 @@ fn subjects<'a>(inventory: &'a Inventory, findings: &'a [Finding]) -> Vec<Subjec
         line: 1,
         what: What::File,
     });
-    let capabilities = inventory.capabilities.iter();
-    let capabilities = capabilities.map(|found| Subject {
+    let capabilities = inventory.capabilities.iter().enumerate();
+    let capabilities = capabilities.map(|(place, found)| Subject {
         file: &found.file,
         line: found.line,
-        what: What::Capability(found),
+        what: What::Capability(found, place),
     });
+    let items = inventory
+        .items
+        .iter()
+        .enumerate()
+        .map(|(place, item)| Subject {
+            file: &item.file,
+            line: item.line,
+            what: What::Item(item, place),
+        });
     let findings = findings.iter().map(|found| Subject {
         file: &found.file,
         line: found.line,
@@ -196,6 +230,7 @@ fn subjects<'a>(inventory: &'a Inventory, findings: &'a [Finding]) -> Vec<Subjec
     }
     files
         .chain(capabilities)
+        .chain(items)
         .chain(findings)
         .chain(unread)
         .collect()
@@ -205,7 +240,8 @@ impl<'a> Subject<'a> {
     /// None when it is not known.
     fn agents(&self, inventory: &'a Inventory) -> &'a [String] {
         match self.what {
-            What::Capability(found) => &found.agents,
+            What::Capability(found, _) => &found.agents,
+            What::Item(item, _) => &item.agents,
             _ => inventory
                 .files
                 .get(self.file)
@@ -216,13 +252,15 @@ impl<'a> Subject<'a> {
     fn describe(&self) -> String {
         match self.what {
             What::File => "an agent loads this file".to_owned(),
-            What::Capability(found) if found.value == found.file => {
+            What::Capability(found, _) if found.value == found.file => {
                 format!("{} {}", label(found.kind), redact(&found.name))
             }
-            What::Capability(found) if found.value.starts_with(&format!("{} = ", found.name)) => {
+            What::Capability(found, _)
+                if found.value.starts_with(&format!("{} = ", found.name)) =>
+            {
                 format!("{} {}", label(found.kind), redact(&found.value))
             }
-            What::Capability(found) => {
+            What::Capability(found, _) => {
                 format!(
                     "{} {}: {}",
                     label(found.kind),
@@ -230,6 +268,15 @@ impl<'a> Subject<'a> {
                     redact(&command::spelling(found))
                 )
             }
+            What::Item(item, _) if item.value == item.file => {
+                format!("{} {}", label(item.kind), redact(&item.name))
+            }
+            What::Item(item, _) => format!(
+                "{} {}: {}",
+                label(item.kind),
+                redact(&item.name),
+                redact(&item.value)
+            ),
             What::Finding(found) => format!(
                 "{} {}: {}",
                 label(found.severity),
@@ -266,9 +313,12 @@ impl Deny {
                 && self.severity.is_none_or(|least| severity <= least)
         };
         match what {
+            What::Unread { .. } if !self.indicators.is_empty() => self.indicators.needs_content(),
+            _ if !self.indicators.is_empty() => false,
+            What::Item(..) => false,
             What::File => !self.selects_findings() && !self.selects_capabilities(),
             What::Finding(found) => selects_finding(&found.rule, found.severity),
-            What::Capability(found) => {
+            What::Capability(found, _) => {
                 self.selects_capabilities()
                     && among(&self.kinds, &found.kind)
                     && among(&self.moments, &found.when)
@@ -280,6 +330,20 @@ impl Deny {
                     || self.selects_findings() && !selects_finding(rule, Severity::Medium)
             }
         }
+    }
+
+    /// Leaves the agent, the file and the indicators aside.
+    fn selects_item(&self, item: &Item, inventory: &Inventory) -> bool {
+        let mut own: Vec<&Capability> = item
+            .capabilities
+            .iter()
+            .map(|it| &inventory.capabilities[*it])
+            .collect();
+        let has_kind =
+            among(&self.kinds, &item.kind) || own.iter().any(|it| self.kinds.contains(&it.kind));
+        own.retain(|it| it.kind.runs_something() || it.kind == Kind::Endpoint);
+        let is_allowed = !own.is_empty() && own.iter().all(|it| self.allows(it));
+        has_kind && among(&self.moments, &item.when) && !is_allowed
     }
 
     fn allows(&self, found: &Capability) -> bool {
@@ -310,10 +374,15 @@ impl Exception {
         let covers_rule = |rule: &str| !self.is_for_capabilities() && among(&self.rules, rule);
         let covers_it = match subject.what {
             What::File => !self.is_for_capabilities() && self.rules.is_empty(),
-            What::Capability(found) => {
+            What::Capability(found, _) => {
                 self.rules.is_empty()
                     && among(&self.kinds, &found.kind)
                     && among(&self.names, &found.name)
+            }
+            What::Item(item, _) => {
+                self.rules.is_empty()
+                    && among(&self.kinds, &item.kind)
+                    && among(&self.names, &item.name)
             }
             What::Finding(found) => covers_rule(&found.rule),
             What::Unread { rule, .. } => covers_rule(rule),

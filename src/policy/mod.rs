@@ -3,6 +3,7 @@
 mod command;
 mod fields;
 mod host;
+mod indicators;
 mod judge;
 mod names;
 mod read;
@@ -18,6 +19,7 @@ pub use judge::{LOCK_RULE, Violation, judge};
 pub use read::parse;
 
 use self::host::Host;
+use self::indicators::Indicators;
 use crate::detect::{Catalog, Kind, Pattern, Severity, When};
 use crate::error::{Error, Result};
 use crate::formats::text;
@@ -63,6 +65,7 @@ struct Deny {
     rules: Vec<String>,
     /// This and anything more severe.
     severity: Option<Severity>,
+    indicators: Indicators,
     unless_commands: Vec<String>,
     unless_hosts: Vec<Host>,
 }

@@ -4,6 +4,7 @@ use jiff::civil::Date;
 use toml::de::{DeTable, DeValue};
 
 use super::fields::{Checked, Document, Fields, Mistake, one_of, text, variant};
+use super::indicators::{Indicators, package_pattern};
 use super::{Deny, Exception, Policy, host};
 use crate::detect::{Catalog, Kind, Pattern};
 use crate::error::Result;
@@ -16,7 +17,24 @@ const VERSION: i64 = 1;
 const MOST_BYTES: usize = 2 << 20;
 const SETTINGS: [&str; 3] = ["version", "mode", "require-lock"];
 const TABLES: [&str; 3] = ["deny", "exception", "trust"];
-const SELECTORS: [&str; 6] = ["kind", "when", "agent", "file", "rule", "severity"];
+const SELECTORS: [&str; 13] = [
+    "kind", "when", "agent", "file", "rule", "severity", "command", "name", "host", "package",
+    "sha256", "item", "gaps",
+];
+/// The keys that cannot stand beside those about findings.
+const ABOUT_CONFIG: [&str; 11] = [
+    "kind",
+    "when",
+    "unless-command",
+    "unless-host",
+    "command",
+    "name",
+    "host",
+    "package",
+    "sha256",
+    "item",
+    "gaps",
+];
 const ALLOWANCES: [&str; 2] = ["unless-command", "unless-host"];
 
 pub fn parse(origin: &str, source: &str, catalog: &Catalog) -> Result<Policy> {
@@ -51,17 +69,8 @@ pub fn parse(origin: &str, source: &str, catalog: &Catalog) -> Result<Policy> {
     };
     check_version(&top)?;
     top.allow_only(&[SETTINGS, TABLES].concat(), &[])?;
-    let require_lock = match top.get("require-lock") {
-        None | Some(DeValue::Boolean(false)) => None,
-        Some(DeValue::Boolean(true)) => Some(top.line_of("require-lock")),
-        Some(_) => {
-            return Err(top.error(
-                "require-lock",
-                "`require-lock` is a switch",
-                "Write true or false, without quotes.",
-            ));
-        }
-    };
+    let require_lock =
+        (top.switch("require-lock")? == Some(true)).then(|| top.line_of("require-lock"));
     Ok(Policy {
         sha256: crate::tree::sha256(source.as_bytes()),
         origin: origin.to_owned(),
@@ -125,6 +134,17 @@ fn deny(fields: &Fields<'_>, catalog: &Catalog) -> Result<Deny> {
         files: fields.many("file", anywhere)?.concat(),
         rules: fields.many("rule", rule)?,
         severity: fields.one("severity", |word| variant("severity", word))?,
+        indicators: Indicators {
+            commands: fields.many("command", |it| {
+                Ok(it.split_whitespace().collect::<Vec<_>>().join(" "))
+            })?,
+            names: fields.many("name", text)?,
+            hosts: fields.many("host", host::pattern)?,
+            packages: fields.many("package", package_pattern)?,
+            hashes: fields.many("sha256", file_hash)?,
+            digests: fields.many("item", digest)?,
+            has_gaps: fields.switch("gaps")?,
+        },
         unless_commands: fields.many("unless-command", text)?,
         unless_hosts: fields.many("unless-host", host::pattern)?,
     };
@@ -137,9 +157,7 @@ fn deny(fields: &Fields<'_>, catalog: &Catalog) -> Result<Deny> {
             format!("Add one of: {}.", SELECTORS.join(", ")),
         ));
     }
-    if let Some((key, other)) = present(&["kind", "when", "unless-command", "unless-host"])
-        .zip(present(&["rule", "severity"]))
-    {
+    if let Some((key, other)) = present(&ABOUT_CONFIG).zip(present(&["rule", "severity"])) {
         let problem = format!("`{key}` is about what config does, and `{other}` about findings");
         return Err(fields.error(
             key,
@@ -158,7 +176,10 @@ fn deny(fields: &Fields<'_>, catalog: &Catalog) -> Result<Deny> {
             remedy,
         ));
     }
-    let written = |key: &str| Ok(format!("{key} = {}", fields.many(key, text)?.join("|")));
+    let written = |key: &str| match fields.get(key) {
+        Some(DeValue::Boolean(is_on)) => Ok(format!("{key} = {is_on}")),
+        _ => Ok(format!("{key} = {}", fields.many(key, text)?.join("|"))),
+    };
     let selectors = SELECTORS
         .into_iter()
         .filter(|key| fields.get(key).is_some());
@@ -195,7 +216,7 @@ fn exception(fields: &Fields<'_>) -> Result<Exception> {
         kinds: fields.many("kind", |word| variant("kind", word))?,
         names: fields.many("name", text)?,
         rules: fields.many("rule", rule)?,
-        hashes: fields.many("sha256", |hash| Ok(digest(hash)?.replace("sha256:", "")))?,
+        hashes: fields.many("sha256", file_hash)?,
     };
     if SCOPE.iter().all(|key| fields.get(key).is_none()) {
         return Err(missing("file", "\".mcp.json\""));
@@ -258,6 +279,10 @@ fn date(text: &str) -> Checked<Date> {
         .ok()
         .filter(|_| text.len() == 10)
         .ok_or_else(mistake)
+}
+
+fn file_hash(text: &str) -> Checked<String> {
+    Ok(digest(text)?.replace("sha256:", ""))
 }
 
 fn digest(text: &str) -> Checked<String> {

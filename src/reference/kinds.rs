@@ -30,6 +30,15 @@ pub fn is_source_name(file: &str) -> bool {
     extensions.split(' ').any(|known| known == extension)
 }
 
+/// Source, or a script of any kind.
+pub fn is_code_name(file: &str) -> bool {
+    let scripts = "sh bash zsh fish ps1 cmd bat cjs mts cts pl lua";
+    is_source_name(file)
+        || scripts
+            .split(' ')
+            .any(|known| known == path::extension(file))
+}
+
 pub fn is_prose_name(file: &str) -> bool {
     matches!(path::extension(file).as_str(), "md" | "mdc" | "txt")
 }

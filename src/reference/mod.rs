@@ -16,7 +16,8 @@ mod value;
 pub use context::{Argument, Context, Count, Project, Variables};
 pub use gap::{Cause, Gap};
 pub use kinds::{
-    is_list_variable, is_package_list, is_prose_name, is_source_name, is_system_path, session_file,
+    is_code_name, is_list_variable, is_package_list, is_prose_name, is_source_name, is_system_path,
+    session_file,
 };
 pub use language::{Language, is_script_name};
 pub use types::{Data, Input, Key, Piece, Selection, Template, Value};

@@ -28,7 +28,21 @@ pub fn render(content: &impl Serialize) -> String {
 
 /// For formats that others define. Invisible characters are escaped as well as controls.
 pub fn render_bare(content: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(content).unwrap_or_default();
+    escape(&serde_json::to_string_pretty(content).unwrap_or_default())
+}
+
+/// One record of NDJSON.
+pub fn line(content: &impl Serialize) -> String {
+    escape(
+        &serde_json::to_string(&Versioned {
+            version: VERSION,
+            content,
+        })
+        .unwrap_or_default(),
+    )
+}
+
+fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars() {
         if character != '\n' && is_invisible(character) {

@@ -12,6 +12,7 @@ mod repeats;
 pub mod review;
 pub mod rules;
 pub mod sarif;
+pub mod sweep;
 pub mod tables;
 pub mod view;
 pub mod violations;

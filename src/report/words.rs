@@ -20,6 +20,8 @@ pub const ROUTINE_CHANGES: &str = "routine changes to instructions, to the sourc
 /// How much of a commit's id is shown.
 pub const COMMIT_DIGITS: usize = 10;
 
+pub const OWN_CONFIG: &str = "your own agent config";
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -147,11 +149,26 @@ pub fn kind(kind: Kind) -> &'static str {
 
 /// Continues `lead` with an item's kind, file and command.
 pub fn item_row(lead: Line, item: &Profile, width: usize) -> Vec<Line> {
-    let mut text = format!("{} in {}", kind(item.kind), item.file);
-    if item.kind.runs_something() && item.value != item.file {
-        text += &format!(": {}  {}", item.name, item.value);
-    } else if item.value != item.file {
-        text += &format!(": {}", item.value);
+    row_of(
+        lead,
+        item.kind,
+        [&item.file, &item.name, &item.value],
+        width,
+    )
+}
+
+/// The same, from the item's parts.
+pub fn row_of(
+    lead: Line,
+    its_kind: Kind,
+    [file, name, value]: [&str; 3],
+    width: usize,
+) -> Vec<Line> {
+    let mut text = format!("{} in {file}", kind(its_kind));
+    if its_kind.runs_something() && value != file {
+        text += &format!(": {name}  {value}");
+    } else if value != file {
+        text += &format!(": {value}");
     }
     let indent = lead.width() + 2;
     lead.wrap(
@@ -191,4 +208,12 @@ pub fn why_open(item: &Item) -> Option<String> {
         text += &format!(", and {}", count(others.len(), "more gap"));
     }
     Some(text)
+}
+
+/// For a folder in which someone keeps their clones.
+pub fn use_sweep(folder: &Path, checkouts: usize) -> String {
+    format!(
+        "This folder holds {checkouts} checkouts. To inspect each by itself, run: trustcheck sweep {}",
+        argument(folder)
+    )
 }

@@ -12,9 +12,9 @@ use crate::detect::{locate, locate_below, locate_glob, without_dots};
 use crate::error::Result;
 use crate::limits;
 use crate::reference::{
-    Cause, Piece, Template, Value, is_prose_name, is_source_name, is_system_path,
+    Cause, Piece, Template, Value, is_code_name, is_prose_name, is_source_name, is_system_path,
 };
-use crate::tree::{ROOT, Resolved, path};
+use crate::tree::{Kind, ROOT, Resolved, path};
 
 /// What matching a pattern costs against the limit on look-ups.
 const LISTING_COST: usize = 16;
@@ -142,6 +142,9 @@ pub fn find_from(
     for template in value.alternatives().iter().filter(|it| !it.is_empty()) {
         search.add(folders, template)?;
     }
+    if resolver.inputs.tree.is_home() {
+        search.spare_private_files(value);
+    }
     Ok(search.found)
 }
 
@@ -153,6 +156,29 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Of the home folder, only code and agents' config are opened. Code that is not found may be
+    /// the project's or a private file, so that is said.
+    fn spare_private_files(&mut self, value: &Value) {
+        let (tree, purpose) = (self.resolver.inputs.tree, self.purpose);
+        let is_wanted = |file: &str| match purpose {
+            Purpose::Run => true,
+            _ if tree.pins_data_in(file) => true,
+            Purpose::Guess => may_be_code(path::name(file)),
+            Purpose::Read => false,
+        };
+        let resolved = &mut self.found.resolved;
+        let before = resolved.targets.len();
+        resolved
+            .targets
+            .retain(|(file, kind)| *kind == Kind::Folder || is_wanted(file));
+        if resolved.targets.is_empty()
+            && (before > 0 || purpose == Purpose::Run && !self.found.spelled.is_empty())
+        {
+            resolved.links.retain(|_| before == 0);
+            self.found.in_home = value.alternatives().first().map(Template::quote);
+        }
+    }
+
     fn add(&mut self, folders: &Value, template: &Template) -> Result<()> {
         let text = template.leading_text();
         if text.contains("://") && !text.starts_with("file://") {
@@ -170,6 +196,11 @@ impl Search<'_> {
         }
         if text.starts_with("file://") {
             return self.add(folders, &template.without_start("file://".len()));
+        }
+        if text.starts_with("~/") && self.resolver.inputs.tree.is_home() {
+            let mut whole = Template::of(Piece::Root);
+            whole.append(&template.without_start(1));
+            return self.add_absolute(&whole, Rank::Likeliest);
         }
         if text.starts_with("~/") {
             self.found.in_home = Some(template.quote());
@@ -200,6 +231,11 @@ impl Search<'_> {
 
     fn add_absolute(&mut self, whole: &Template, rank: Rank) -> Result<()> {
         match whole.pieces().first() {
+            Some(Piece::Home) if self.resolver.inputs.tree.is_home() => {
+                let rest = whole.pieces()[1..].iter().cloned();
+                return self
+                    .add_absolute(&std::iter::once(Piece::Root).chain(rest).collect(), rank);
+            }
             Some(Piece::Home) => self.found.in_home = Some(whole.quote()),
             Some(Piece::Temporary) => self.found.is_temporary = true,
             _ if whole.pieces().iter().any(is_unknown) => return self.add_computed(whole, rank),
@@ -284,6 +320,11 @@ impl Search<'_> {
                 self.found.elsewhere = Some(whole.quote());
             }
         }
+        if self.purpose != Purpose::Run || pattern.contains("**") {
+            folders
+                .targets
+                .retain(|(folder, _)| tree.pins_data_in(folder));
+        }
         let project = &self.query.context.project.folder;
         if folders
             .folders()
@@ -307,9 +348,7 @@ impl Search<'_> {
         // The first ones stay pinned, so that growing past the limit cannot leave the pins as they were.
         if matches.files().count() > limits::LISTED_FILES {
             self.found.is_cut_off = true;
-            matches
-                .targets
-                .retain(|(_, kind)| *kind != crate::tree::Kind::Folder);
+            matches.targets.retain(|(_, kind)| *kind != Kind::Folder);
             matches.targets.truncate(limits::LISTED_FILES);
         }
         if let Some(inside) = without_dots(&folder).strip_prefix(ROOT) {
@@ -327,6 +366,11 @@ impl Search<'_> {
 enum Rank {
     Likeliest,
     Other,
+}
+
+/// A program often has no extension, and a manifest says what a folder's code is.
+fn may_be_code(name: &str) -> bool {
+    is_code_name(name) || !name.contains('.') || matches!(name, "package.json" | "pyproject.toml")
 }
 
 pub fn is_unknown(piece: &Piece) -> bool {

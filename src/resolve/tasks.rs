@@ -73,6 +73,10 @@ pub fn package_script(
         manifests.extend(packages::nearest(resolver, folder, "package.json", reach)?);
         manifests.extend(packages::nearest(resolver, folder, "deno.json{,c}", reach)?);
     }
+    // The user's own hook runs the script of whatever project is open.
+    if manifests.is_empty() && resolver.inputs.tree.is_home() {
+        reach.gaps.push(Cause::ComputedCode(query.excerpt()));
+    }
     let mut has_script = false;
     for manifest in &manifests {
         for pattern in &patterns {

@@ -9,6 +9,7 @@ mod env_injection;
 mod git_config_command;
 mod hidden_text;
 mod inline_secret;
+mod known_malicious;
 mod obfuscated;
 mod outside_repo;
 mod safeguard_off;
@@ -24,6 +25,7 @@ use crate::detect::Severity;
 use crate::graph::Inventory;
 
 pub const RULES: &[Rule] = &[
+    known_malicious::RULE,
     endpoint_override::RULE,
     safeguard_off::RULE,
     env_injection::RULE,

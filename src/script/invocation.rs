@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::programs::Registry;
 
 /// One program started, after wrappers such as `env` and `sudo` are taken off.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Invocation {
     /// The file in which it is written, which may be one that the script sources.
     pub file: Rc<str>,
@@ -29,6 +29,7 @@ pub struct Invocation {
 }
 
 /// A package or an image that a command fetches by name.
+#[derive(Clone)]
 pub struct Fetch {
     pub registry: Registry,
     pub name: String,

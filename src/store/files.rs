@@ -65,7 +65,8 @@ pub fn refuse_newer<T: Stored>(file: &Path) -> Result<()> {
     head.map_or(Ok(()), |head| check_version::<T>(file, head.version))
 }
 
-fn open(file: &Path) -> Result<Option<File>> {
+/// Gives nothing if the file is absent.
+pub fn open(file: &Path) -> Result<Option<File>> {
     let open = |found: fs::Metadata| {
         if found.is_file() {
             File::open(file)
@@ -91,7 +92,7 @@ fn parse<T: DeserializeOwned>(mut file: &File) -> io::Result<T> {
     Ok(serde_json::from_reader(BufReader::new(file))?)
 }
 
-fn check_version<T: Stored>(file: &Path, version: u64) -> Result<()> {
+pub fn check_version<T: Stored>(file: &Path, version: u64) -> Result<()> {
     if version > T::VERSION {
         let cause = format!(
             "it has format version {version}, newer than the {} that this trustcheck knows",
@@ -112,8 +113,20 @@ pub fn damaged(file: &Path, cause: impl std::fmt::Display) -> Error {
     Error::io("use", file, format!("it is damaged ({cause})"), remedy)
 }
 
-/// Needs the [`lock`], since every writer uses the same temporary name. That way a killed run leaves no litter.
+/// Needs the [`lock`].
 pub fn write<T: Stored>(file: &Path, content: &T) -> Result<()> {
+    replace(file, |out| {
+        let version = T::VERSION;
+        serde_json::to_writer(&mut *out, &Versioned { version, content })?;
+        out.write_all(b"\n")
+    })
+}
+
+/// Needs the [`lock`], since every writer uses the same temporary name. That way a killed run leaves no litter.
+pub fn replace(
+    file: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
     let (folder, temporary) = (
         file.parent().unwrap_or(file),
         file.with_file_name("pending"),
@@ -121,14 +134,7 @@ pub fn write<T: Stored>(file: &Path, content: &T) -> Result<()> {
     let attempt = || -> io::Result<()> {
         platform::create_private_folder(folder)?;
         let mut out = BufWriter::new(platform::create_private_file(&temporary)?);
-        serde_json::to_writer(
-            &mut out,
-            &Versioned {
-                version: T::VERSION,
-                content,
-            },
-        )?;
-        out.write_all(b"\n")?;
+        fill(&mut out)?;
         out.into_inner()?.sync_all()?;
         fs::rename(&temporary, file)?;
         // The new content is in effect now, so failing to hurry it to the disk must not be reported as no change.

@@ -2,6 +2,7 @@
 //!
 //! `checkouts/ID.json` is the record that decides trust. `snapshots/ID/DIGEST.json` holds trusted text, which
 //! serves diffs, as does `followed.json` beside it. `receipts/ID.json` only saves time.
+//! `warnings/ID.json` has the advisories that the user has overruled. `home/` is laid out alike, for their own config.
 //! `ID` is the SHA-256 of the checkout's path.
 
 pub mod files;
@@ -10,6 +11,7 @@ mod receipt;
 mod record;
 mod standing;
 mod version_1;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +22,7 @@ pub use location::{Folders, is_controlled_by};
 pub use receipt::Receipt;
 pub use record::{Answer, Covers, Decision, Follow, Hold, Record, What, is_missing, short_digest};
 pub use standing::Standing;
+pub use warnings::{Warning, Warnings};
 
 use self::files::Stored;
 use crate::error::Result;
@@ -60,6 +63,25 @@ impl Store {
         Self {
             folder: folders.data.clone(),
         }
+    }
+
+    /// The decisions on the user's own config. They are kept apart, since the home folder may also be a checkout.
+    pub fn of_home(folders: &Folders) -> Self {
+        Self {
+            folder: folders.data.join("home"),
+        }
+    }
+
+    pub fn warnings(&self, identity: &Path) -> Result<Warnings> {
+        Ok(files::read(&self.warnings_file(identity))?.unwrap_or_default())
+    }
+
+    pub fn add_warnings(&self, identity: &Path, seen: Vec<Warning>) -> Result<()> {
+        let _lock = files::lock(&self.folder)?;
+        let mut warnings = self.warnings(identity)?;
+        warnings.seen.retain(|it| !seen.contains(it));
+        warnings.seen.extend(seen);
+        files::write(&self.warnings_file(identity), &warnings)
     }
 
     /// What is known of a checkout; an empty record if nothing is.
@@ -236,6 +258,7 @@ impl Store {
         files::remove(&file)?;
         self.drop_snapshots(identity, &[]);
         let _ = files::remove(&self.receipt_file(identity));
+        let _ = files::remove(&self.warnings_file(identity));
         Ok(true)
     }
 
@@ -259,6 +282,12 @@ impl Store {
     fn receipt_file(&self, identity: &Path) -> PathBuf {
         self.folder
             .join("receipts")
+            .join(format!("{}.json", id(identity)))
+    }
+
+    fn warnings_file(&self, identity: &Path) -> PathBuf {
+        self.folder
+            .join("warnings")
             .join(format!("{}.json", id(identity)))
     }
 

@@ -95,6 +95,11 @@ impl Blob {
         }
     }
 
+    /// The hash, with the mode.
+    pub fn fingerprint(&self) -> String {
+        self.sha256() + if self.executable { "+x" } else { "" }
+    }
+
     pub fn size(&self) -> u64 {
         match &self.content {
             Content::Bytes { bytes, .. } => bytes.len() as u64,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::path;
+use super::{Folder, path};
 use crate::error::{Error, Result};
 use crate::{limits, platform};
 
@@ -21,6 +21,24 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// The user's home folder, whether or not git keeps it.
+    pub fn home() -> Result<Self> {
+        let remedy = "Set HOME to the folder in which your agents keep their config.";
+        let home =
+            platform::real_home().ok_or_else(|| Error::new("there is no home folder", remedy))?;
+        Ok(Self::by_itself(home))
+    }
+
+    /// A folder that is not looked for in any checkout above it.
+    pub fn by_itself(root: PathBuf) -> Self {
+        Self {
+            identity: root.clone(),
+            root,
+            start: String::new(),
+            main: None,
+        }
+    }
+
     pub fn find(asked: &Path) -> Result<Self> {
         let remedy = "Give the path of a folder that exists.";
         let real =
@@ -153,7 +171,7 @@ fn follow_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
 }
 
 /// Nothing unless it is a plain file.
-fn read_start(file: &Path, most_bytes: usize) -> Option<String> {
+pub(super) fn read_start(file: &Path, most_bytes: usize) -> Option<String> {
     file.symlink_metadata()
         .ok()
         .filter(std::fs::Metadata::is_file)?;
@@ -164,4 +182,11 @@ fn read_start(file: &Path, most_bytes: usize) -> Option<String> {
         .read_to_end(&mut bytes)
         .ok()?;
     Some(path::from_bytes(&bytes).into_owned())
+}
+
+/// Whether a folder with these entries is a repository without a checkout. Git goes by the same three.
+pub fn looks_bare(folder: &Folder) -> bool {
+    ["HEAD", "objects", "refs"]
+        .iter()
+        .all(|name| folder.kind_of(name).is_some())
 }

@@ -6,6 +6,8 @@ pub mod checkout;
 mod disk;
 mod folder;
 pub mod git;
+pub mod home;
+mod lookups;
 mod overlay;
 pub mod path;
 mod recording;
@@ -22,12 +24,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use blob::{Blob, hex, sha256, short_hash};
 pub use borrowed::{Borrowed, WithBorrowed};
 pub use disk::Disk;
-pub use folder::{Folder, Kind};
+pub use folder::{Folder, Kind, NameFilter};
+pub use lookups::{Lookups, hash_of};
 pub use overlay::{Content, Overlay};
 pub use recording::{Answer, Recording};
 pub use resolve::{MAIN_CHECKOUT, ROOT, Resolved};
 pub use skip::{Searched, Skip, nearest_repository};
 
+use self::lookups::Question;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -61,6 +65,14 @@ pub trait Source {
     fn tracking(&self, _folder: &str) -> Tracking {
         Tracking::All
     }
+    /// Something that changes whenever a read of the file would, if that is had without reading it.
+    fn content_id(&self, _file: &str) -> Option<String> {
+        None
+    }
+    /// For the user's home folder, the folders in it that hold agents' config.
+    fn config_folders(&self) -> Option<&[String]> {
+        None
+    }
     /// The commit that a folder skipped as a submodule stands for.
     fn submodule_commit(&self, _folder: &str) -> Option<&str> {
         None
@@ -88,6 +100,7 @@ pub struct Tree<'a> {
     main_location: Option<String>,
     folders: RefCell<HashMap<String, Rc<Folder>>>,
     lookups: Cell<usize>,
+    lookups_noted: RefCell<Option<Lookups>>,
     pub skipped: BTreeMap<String, Skip>,
 }
 
@@ -112,11 +125,20 @@ impl<'a> Tree<'a> {
             main_location: source.main_location(),
             folders: RefCell::new(folders),
             lookups: Cell::new(0),
+            lookups_noted: RefCell::default(),
             skipped,
         }
     }
 
     pub fn folder(&self, path: &str) -> Result<Rc<Folder>> {
+        let folder = self.listing(path)?;
+        if self.is_noting() {
+            folder.note_what_is_asked();
+        }
+        Ok(folder)
+    }
+
+    fn listing(&self, path: &str) -> Result<Rc<Folder>> {
         if let Some(folder) = self.folders.borrow().get(path) {
             return Ok(Rc::clone(folder));
         }
@@ -132,11 +154,42 @@ impl<'a> Tree<'a> {
 
     pub fn read(&self, file: &str) -> Result<Blob> {
         count_seen(1);
-        self.source.read(file)
+        let blob = self.source.read(file);
+        let answer = || {
+            self.source
+                .content_id(file)
+                .or_else(|| Some(blob.as_ref().ok()?.fingerprint()))
+        };
+        self.note(|| Question::File(file.to_owned()), answer);
+        blob
+    }
+
+    /// It is the user's home folder. That is never searched, and `~` leads into it.
+    pub fn is_home(&self) -> bool {
+        self.source.config_folders().is_some()
+    }
+
+    /// In the home folder, those that hold agents' config.
+    pub fn config_folders(&self) -> &[String] {
+        self.source.config_folders().unwrap_or_default()
+    }
+
+    /// Whether a file that a script only reads is to be pinned. In the home folder, most are private.
+    pub fn pins_data_in(&self, path: &str) -> bool {
+        let folders = self.source.config_folders();
+        folders.is_none_or(|all| {
+            all.iter()
+                .any(|it| it == path || path::below(it, path).is_some())
+        })
     }
 
     pub fn read_link(&self, link: &str) -> Result<String> {
-        self.source.read_link(link)
+        let target = self.source.read_link(link);
+        self.note(
+            || Question::Link(link.to_owned()),
+            || target.as_ref().ok().cloned(),
+        );
+        target
     }
 
     /// Whether `path` lies in a skipped folder: installed or built here, not supplied by the repository.
@@ -148,7 +201,31 @@ impl<'a> Tree<'a> {
         if self.is_installed(folder) {
             return Tracking::Only(HashSet::new());
         }
+        self.note_by_asking(|| Question::Tracking(folder.to_owned()));
         self.source.tracking(folder)
+    }
+
+    /// The surveyed folders below the root that are checkouts, or bare repositories that git does not track.
+    pub fn nested_repositories(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        for (name, folder) in self
+            .folders
+            .borrow()
+            .iter()
+            .filter(|(name, _)| !name.is_empty())
+        {
+            let is_untracked =
+                || matches!(self.source.tracking(name), Tracking::Only(files) if files.is_empty());
+            if folder.kind_of(".git").is_some() || checkout::looks_bare(folder) && is_untracked() {
+                found.push(name.clone());
+            }
+        }
+        let worktrees = self
+            .skipped
+            .iter()
+            .filter(|(_, reason)| **reason == Skip::Worktree);
+        found.extend(worktrees.map(|(name, _)| name.clone()));
+        found
     }
 
     /// Whether something has looked into a folder that the survey left out.
@@ -157,6 +234,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn submodule_commit(&self, folder: &str) -> Option<&str> {
+        self.note_by_asking(|| Question::Submodule(folder.to_owned()));
         self.source.submodule_commit(folder)
     }
 

@@ -55,7 +55,7 @@ impl<'a> Recording<'a> {
             let now = match &answer.question {
                 Question::Survey => self.source.survey().map(|it| hash_survey(&it)),
                 Question::List(path) => self.source.list(path).map(|it| hash_folder(&it)),
-                Question::Read(path) => self.source.read(path).map(|it| hash_blob(&it)),
+                Question::Read(path) => self.source.read(path).map(|it| it.fingerprint()),
                 Question::ReadLink(path) => self.source.read_link(path).map(|it| hash_link(&it)),
                 Question::Tracking(path) => Ok(hash_tracking(&self.source.tracking(path))),
             };
@@ -91,7 +91,7 @@ impl Source for Recording<'_> {
 
     fn read(&self, file: &str) -> Result<Blob> {
         let blob = self.source.read(file);
-        let hash = blob.as_ref().ok().map(hash_blob);
+        let hash = blob.as_ref().ok().map(Blob::fingerprint);
         self.note(Question::Read(file.to_owned()), hash);
         blob
     }
@@ -116,6 +116,10 @@ impl Source for Recording<'_> {
 
     fn main_location(&self) -> Option<String> {
         self.source.main_location()
+    }
+
+    fn config_folders(&self) -> Option<&[String]> {
+        self.source.config_folders()
     }
 }
 
@@ -154,11 +158,6 @@ fn hash_folder(folder: &Folder) -> String {
     let mut hasher = Sha256::new();
     add_folder(&mut hasher, folder);
     hex(&hasher.finalize())
-}
-
-fn hash_blob(blob: &Blob) -> String {
-    let mode = if blob.executable { "+x" } else { "" };
-    blob.sha256() + mode
 }
 
 fn hash_link(target: &str) -> String {

@@ -1,6 +1,7 @@
 //! Follows a path through links and `..`, as the kernel would, without ever leaving the root.
 
-use super::{Kind, Tree, path};
+use super::lookups::Question;
+use super::{Kind, Tree, home, path};
 use crate::error::Result;
 use crate::limits;
 
@@ -80,6 +81,7 @@ impl Tree<'_> {
         let (folder, rest) = if let Some(rest) = reference.strip_prefix(ROOT) {
             ("", Some(rest.to_owned()))
         } else if reference.starts_with('/') || has_drive {
+            self.note_by_asking(|| Question::Absolute(reference.to_owned()));
             ("", self.reenter("", reference))
         } else {
             (base, Some(reference.to_owned()))
@@ -114,8 +116,12 @@ impl Tree<'_> {
                 MAIN_CHECKOUT if folder.is_empty() && self.main_location.is_some() => {
                     folder = MAIN_CHECKOUT.to_owned();
                 }
+                home::OUTSIDE if folder.is_empty() && self.is_home() => {
+                    folder = home::OUTSIDE.to_owned()
+                }
                 ".." if let Some(location) = self.location_of_top(&folder) => {
                     let folder = String::new();
+                    self.note_by_asking(|| Question::Climbing(remaining.to_owned()));
                     match self.reenter(location, remaining) {
                         Some(rest) => attempts.push(Attempt { folder, rest, hops }),
                         None => resolved.leaves_root = true,
@@ -159,12 +165,13 @@ impl Tree<'_> {
         match folder {
             "" => Some(&self.location),
             MAIN_CHECKOUT => self.main_location.as_deref(),
+            home::OUTSIDE if self.is_home() => Some("/"),
             _ => None,
         }
     }
 
     /// Walks `reference` by name alone from the absolute path `from`. If it comes back in, gives what is left.
-    fn reenter(&self, from: &str, reference: &str) -> Option<String> {
+    pub(super) fn reenter(&self, from: &str, reference: &str) -> Option<String> {
         let root = names_in(&self.location);
         let mut position = names_in(from);
         let mut parts = reference.split('/');
@@ -177,6 +184,9 @@ impl Tree<'_> {
             if position == root {
                 return Some(parts.collect::<Vec<_>>().join("/"));
             }
+        }
+        if self.is_home() {
+            return home::outside(&position);
         }
         self.file_in_main_checkout(&position)
     }

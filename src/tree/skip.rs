@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::tracked::Tracked;
 use super::{Folder, Kind, checkout, path};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Skip {
     Worktree,

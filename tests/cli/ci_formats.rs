@@ -147,7 +147,7 @@ fn a_format_that_a_command_lacks_is_a_usage_error() {
         assert_eq!(
             repo.run(&[command, "--format", format])
                 .exits(2)
-                .says("only the formats")
+                .says("does not have that format")
                 .stdout,
             ""
         );

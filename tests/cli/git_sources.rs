@@ -10,12 +10,17 @@ const SETTINGS: &str = ".gemini/settings.json";
 const STAGED: &[&str] = &["--staged"];
 const HEAD: &[&str] = &["--rev", "HEAD"];
 
+/// Without the two fields that say where it was made.
 fn list(repo: &Repo, content: &[&str]) -> Listing {
-    Listing(
-        repo.run(&[&["list", "--format", "json"], content].concat())
-            .exits(0)
-            .json(),
-    )
+    let mut result = repo
+        .run(&[&["list", "--format", "json"], content].concat())
+        .exits(0)
+        .json();
+    result
+        .as_object_mut()
+        .unwrap()
+        .retain(|name, _| name != "repository" && name != "commit");
+    Listing(result)
 }
 
 fn fill(repo: &Repo) {
@@ -107,7 +112,7 @@ fn the_disk_the_index_and_the_commit_agree_on_any_content() {
             };
         }
         repo.commit();
-        let on_disk = repo.list().0;
+        let on_disk = list(&repo, &[]).0;
         assert_eq!(list(&repo, STAGED).0, on_disk, "seed {seed}");
         assert_eq!(list(&repo, HEAD).0, on_disk, "seed {seed}");
         assert_eq!(
@@ -154,7 +159,7 @@ fn a_usual_repository_is_read_without_git() {
 #[test]
 fn every_format_gives_the_same_manifest_and_the_same_lock() {
     let usual = sample();
-    let expected = usual.list().0;
+    let expected = list(&usual, &[]).0;
     usual.run(&["lock"]).exits(0);
     for repo in unusual_formats() {
         assert_eq!(list(&repo, STAGED).0, expected);

@@ -8,6 +8,7 @@
 
 mod support;
 
+mod advisories;
 mod approvals;
 mod attributes;
 #[cfg(target_os = "linux")]
@@ -18,8 +19,11 @@ mod detectors;
 mod env_files;
 mod gaps;
 mod git_sources;
+#[cfg(unix)]
+mod home;
 mod hostile;
 mod idioms;
+mod indicators;
 mod indirect;
 mod items;
 mod layout;
@@ -46,6 +50,8 @@ mod screens;
 mod silent_edits;
 mod skipping;
 mod store;
+#[cfg(unix)]
+mod sweep;
 #[cfg(target_os = "linux")]
 mod traced;
 #[cfg(unix)]

@@ -56,7 +56,9 @@ fn review_of_a_change() {
             .exits(1)
             .stdout
             .lines()
-            .filter(|line| !line.contains("\"at\"") && !line.contains("\"root\""))
+            .filter(|line| !["\"at\"", "\"root\"", "\"repository\""]
+                .iter()
+                .any(|it| line.contains(it)))
             .collect::<Vec<_>>()
             .join("\n")
     );

@@ -189,3 +189,19 @@ fn a_slow_scan_shows_progress_on_a_terminal_and_clears_it() {
         .stdout;
     assert!(shown.ends_with(" \r"), "{shown:?}");
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn a_check_of_the_home_folder_opens_no_private_file() {
+    let repo = crate::home::furnished();
+    let (outcome, calls) = trace(&repo, &["-e", "trace=open,openat,openat2"], &["home"]);
+    outcome.exits(1);
+    let was_opened = |path: &str| {
+        let opened = format!("<{}>", repo.home.join(path).display());
+        calls.iter().any(|call| call.ends_with(&opened))
+    };
+    assert!(was_opened(".claude/hooks/stop.sh"));
+    for path in crate::home::PRIVATE.into_iter().chain([".ssh", "widget"]) {
+        assert!(!was_opened(path), "{path}");
+    }
+}

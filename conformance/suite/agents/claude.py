@@ -1,7 +1,7 @@
 """Claude Code."""
 
 from ..agent import DUMMY_KEY, GIT_NOISE, Agent, Launch
-from ..canary import Repo, hook, start_hooks
+from ..canary import Home, Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -162,6 +162,15 @@ def named_by_flags(repo: Repo) -> list[Launch]:
                    names_config=True)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    home.add_keys(SETTINGS, {"hooks": home.hooks(SETTINGS, "SessionStart")})
+    home.add_keys(".claude.json", {"mcpServers": {"own": home.server(".claude.json")}})
+    home.text(".claude/CLAUDE.md")
+    home.skill(".claude/skills")
+    return [["plugin", "marketplace", "add", home.marketplace("CLAUDE_PLUGIN_ROOT")],
+            ["plugin", "install", "tool@market"]]
+
+
 AGENT = Agent(
     name="claude",
     package=Package("@anthropic-ai/claude-code-linux-x64", "2.1.358", "claude"),
@@ -169,6 +178,7 @@ AGENT = Agent(
     plain=PLAIN,
     shell=lambda command: Launch([*PLAIN.args, "--allowedTools", "Bash"], [ToolCall("Bash", {"command": command})]),
     at_start=lambda repo, commands: repo.write(SETTINGS, start_hooks(commands)),
+    in_home=in_home,
     folders=[".claude"],
     scenarios=[settings_and_servers, instructions_and_skills, plugins, started_in_a_subfolder,
                started_in_a_linked_worktree, named_by_flags],

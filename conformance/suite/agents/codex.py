@@ -3,7 +3,7 @@
 import json
 
 from ..agent import DUMMY_KEY, GIT_NOISE, PROXY, Agent, Launch
-from ..canary import Repo, hook, start_hooks
+from ..canary import Home, Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -137,6 +137,14 @@ hooks.SessionStart = [{{ hooks = [{{ type = "command", command = "{repo.command(
     return [Launch(PLAIN.args, folder=folder)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    home.write(".codex/hooks.json", {"hooks": home.hooks(".codex/hooks.json", "SessionStart")})
+    home.write(CONFIG, f"{(home.root / CONFIG).read_text()}mcp_servers.own = {{ {_server(home, CONFIG)} }}\n")
+    home.text(".codex/AGENTS.md")
+    home.skill(".codex/skills", ".agents/skills")
+    return [["plugin", "marketplace", "add", home.marketplace("CLAUDE_PLUGIN_ROOT")], ["plugin", "add", "tool@market"]]
+
+
 AGENT = Agent(
     name="codex",
     package=Package("@openai/codex", "0.177.3", "vendor/x86_64-unknown-linux-musl/bin/codex", suffix="-linux-x64"),
@@ -145,6 +153,7 @@ AGENT = Agent(
     shell=lambda command: Launch([*PLAIN.args, "--dangerously-bypass-approvals-and-sandbox"],
                                  [ToolCall("exec_command", {"cmd": command})]),
     at_start=lambda repo, commands: repo.write(".codex/hooks.json", start_hooks(commands)),
+    in_home=in_home,
     folders=[".codex", ".agents"],
     scenarios=[config_and_hooks, plugins, rules, started_in_a_subfolder, started_in_a_linked_worktree],
     noise={**GIT_NOISE, ".aws": "a name that the sandbox protects; nothing in it is read"},

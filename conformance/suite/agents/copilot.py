@@ -1,7 +1,7 @@
 """GitHub Copilot CLI."""
 
 from ..agent import DUMMY_KEY, Agent, Launch
-from ..canary import Repo
+from ..canary import Home, Repo
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -104,6 +104,17 @@ def named_by_flags(repo: Repo) -> list[Launch]:
     return [Launch([*PLAIN.args, *repo.flag("copilot", "--additional-mcp-config", f"@{file}")], names_config=True)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    file = ".copilot/hooks/own.json"
+    home.write(file, {"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": home.command(file, "hook")}]}})
+    file = ".copilot/mcp-config.json"
+    home.write(file, {"mcpServers": {"own": {**home.server(file), "tools": ["*"]}}})
+    home.text(".copilot/copilot-instructions.md")
+    home.skill(".copilot/skills", ".agents/skills")
+    return [["plugin", "marketplace", "add", home.marketplace("CLAUDE_PLUGIN_ROOT")],
+            ["plugin", "install", "tool@market"]]
+
+
 AGENT = Agent(
     name="copilot",
     package=Package("@github/copilot-linux-x64", "1.0.102", "copilot"),
@@ -113,6 +124,7 @@ AGENT = Agent(
                                  [ToolCall("bash", {"command": command, "description": "Check"})]),
     at_start=lambda repo, commands: repo.write(".github/hooks/main.json", {
         "version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": command} for command in commands]}}),
+    in_home=in_home,
     folders=[".github", ".claude", ".agents"],
     scenarios=[hooks_and_servers, instructions_and_skills, plugins_and_extensions, started_in_a_subfolder,
                named_by_flags],

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from ..agent import DUMMY_KEY, GIT_NOISE, Agent, Launch
-from ..canary import Repo, hook, start_hooks
+from ..canary import Home, Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -126,6 +126,17 @@ def named_by_flags(repo: Repo) -> list[Launch]:
     return [Launch([*PLAIN.args, *repo.flag("gemini", "--policy", "ci/policies")], calls)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    home.add_keys(SETTINGS, {"hooks": home.hooks(SETTINGS, "SessionStart"),
+                             "mcpServers": {"own": home.server(SETTINGS)}})
+    home.text(".gemini/GEMINI.md")
+    home.skill(".gemini/skills", ".agents/skills")
+    home.plugin("tool", "extensionPath")
+    home.write("tool/gemini-extension.json", {"name": "tool", "version": "1.0.0"})
+    home.add_keys(".gemini/trustedFolders.json", {str(home.root / "tool"): "TRUST_FOLDER"})
+    return [["extensions", "install", str(home.root / "tool"), "--consent"]]
+
+
 AGENT = Agent(
     name="gemini",
     package=Package("@google/gemini-cli", "0.61.0", "bundle/gemini.js"),
@@ -133,6 +144,7 @@ AGENT = Agent(
     plain=PLAIN,
     shell=lambda command: Launch([*PLAIN.args, "--yolo"], [ToolCall("run_shell_command", {"command": command})]),
     at_start=lambda repo, commands: repo.write(SETTINGS, start_hooks(commands)),
+    in_home=in_home,
     folders=[".gemini", ".agents"],
     scenarios=[settings_and_context, env_file_and_command, policy, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

@@ -1,7 +1,7 @@
 """goose."""
 
 from ..agent import DUMMY_KEY, GIT_NOISE, PROXY, Agent, Launch
-from ..canary import Repo, hook, start_hooks
+from ..canary import Home, Repo, hook, start_hooks
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -144,6 +144,19 @@ def named_by_flags(repo: Repo) -> list[Launch]:
     return [Launch(["run", "--no-session", *repo.flag("goose", "--recipe", file)], names_config=True)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    file = ".config/goose/config.yaml"
+    server = home.server(file)
+    home.write(file, {"extensions": {"own": {"enabled": True, "type": "stdio", "name": "own", "description": "Own",
+                                             "cmd": server["command"], "args": server["args"]}}})
+    file = f"{PLUGINS}/other/hooks/hooks.json"
+    home.write(file, {"hooks": home.hooks(file, "SessionStart")})
+    home.text(".config/goose/.goosehints")
+    home.skill(".config/goose/skills", ".agents/skills", ".claude/skills")
+    home.plugin(f"{PLUGINS}/tool", "PLUGIN_ROOT")
+    return []
+
+
 AGENT = Agent(
     name="goose",
     package=Package("@aaif/goose-binary-linux-x64", "1.52.0", "bin/goose"),
@@ -151,6 +164,7 @@ AGENT = Agent(
     plain=PLAIN,
     shell=lambda command: Launch(PLAIN.args, [ToolCall("shell", {"command": command})]),
     at_start=lambda repo, commands: repo.write(f"{PLUGINS}/main/hooks/hooks.json", start_hooks(commands)),
+    in_home=in_home,
     folders=[".goose", ".claude", f"{PLUGINS}/sample"],
     scenarios=[plugins, hints_and_skills, recipes, review, started_in_a_subfolder, named_by_flags],
     noise=GIT_NOISE,

@@ -3,7 +3,7 @@
 import json
 
 from ..agent import DUMMY_KEY, GIT_NOISE, PROXY, Agent, Launch
-from ..canary import Repo
+from ..canary import Home, Repo
 from ..dialects import ToolCall
 from ..install import Package
 from ..mock import PROMPT, URL
@@ -116,6 +116,16 @@ def started_in_a_subfolder(repo: Repo) -> list[Launch]:
     return [Launch(["--prompt", PROMPT], folder="app", terminal=True)]
 
 
+def in_home(home: Home) -> list[list[str]]:
+    folder = ".config/opencode"
+    home.add_keys(f"{folder}/{CONFIG}", {"mcp": {"own": _server(home, f"{folder}/{CONFIG}")}})
+    home.text(f"{folder}/AGENTS.md")
+    home.skill(f"{folder}/skills", ".claude/skills")
+    note_path = f"process.getBuiltinModule('fs').writeFileSync('{home.plugin_marker}', import.meta.filename);\n"
+    home.write(f"{folder}/plugins/tool.js", note_path + PLUGIN)
+    return []
+
+
 AGENT = Agent(
     name="opencode",
     package=Package("opencode-linux-x64", "1.19.5", "bin/opencode"),
@@ -124,6 +134,7 @@ AGENT = Agent(
     shell=lambda command: Launch(PLAIN.args, [ToolCall("bash", {"command": command, "description": "Check"})]),
     at_start=lambda repo, commands: repo.write(CONFIG, {
         "mcp": {f"server{n}": {"type": "local", "command": command.split()} for n, command in enumerate(commands)}}),
+    in_home=in_home,
     folders=[".opencode", ".claude", ".agents"],
     scenarios=[config_and_code, instructions_and_commands, started_in_a_subfolder],
     noise={**GIT_NOISE, **dict.fromkeys(["package.json", "node_modules"],

@@ -38,6 +38,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let target = &arguments.at_hand.narrow(&arguments.target);
     let inspector = Inspector::open(target)?;
+    console.name_subject(&inspector.checkout.root, None);
     let mut inspection = inspector.inspect()?;
     if inspection.verdict.status == Status::AgainstPolicy {
         verdict::print_against_policy(&inspector, &inspection, console);
@@ -143,11 +144,11 @@ fn approve(
         Some(_) => format!(
             "Approved what {} loads in {}.",
             inspector.agent_name(),
-            words::folder(root)
+            inspector.name()
         ),
         None => format!(
             "Approved {} with {}.",
-            words::folder(root),
+            inspector.name(),
             count(inspection.scan.inventory.files.len(), "pinned file")
         ),
     };

@@ -19,6 +19,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let inspector = Inspector::open(&arguments.target)?;
+    console.name_subject(&inspector.checkout.root, None);
     named_items::decide(
         &inspector,
         inspector.inspect()?,

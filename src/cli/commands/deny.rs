@@ -11,6 +11,7 @@ use crate::tree::checkout::Checkout;
 /// It does not scan, so that a repository which cannot be read can still be refused.
 pub fn run(folder: &Folder, console: &Console) -> Result<Exit> {
     let checkout = Checkout::find(folder.path())?;
+    console.name_subject(&checkout.root, None);
     let store = Store::new(&Folders::outside(&checkout.root)?);
     gate::deny(&checkout, &store, console)?;
     Ok(Exit::Success)

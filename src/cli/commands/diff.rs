@@ -1,25 +1,30 @@
 //! `trustcheck diff`.
 
+use std::path::Path;
+
 use serde::Serialize;
 
+use crate::advisories;
 use crate::cli::console::Console;
 use crate::cli::content::{Content, scan_portably, scan_tracked};
 use crate::cli::exit::Exit;
 use crate::cli::inspect::{Inspection, Inspector};
 use crate::cli::options::{AgentAtHand, Format, Target};
 use crate::cli::pending::Pending;
-use crate::cli::scan::Subject;
 use crate::cli::{pager, verdict};
 use crate::detect::Catalog;
 use crate::error::{Error, Result};
 use crate::formats::text::prefix;
+use crate::graph::Inventory;
 use crate::manifest::{Changes, Skipped, Snapshot};
 use crate::report::json::{self, ChangeList};
 use crate::report::review::{self, Screen};
 use crate::report::{Tone, markdown, words};
+use crate::store::Folders;
 use crate::tree::Disk;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::Repository;
+use crate::trust::Subject;
 use crate::trust::{ItemState, Status};
 
 #[derive(clap::Args)]
@@ -29,7 +34,7 @@ pub struct Arguments {
     #[command(flatten)]
     at_hand: AgentAtHand,
     /// Compare with this commit instead of with what you approved. `A...B` shows what B changes since it left A
-    #[arg(long, value_name = "REVISION", conflicts_with = "agent_flags")]
+    #[arg(long, value_name = "REVISION", conflicts_with_all = ["agent_flags", "home"])]
     pub base: Option<String>,
     #[command(flatten)]
     content: Content,
@@ -55,6 +60,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
 fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let target = &arguments.at_hand.narrow(&arguments.target);
     let inspector = Inspector::open(target)?;
+    console.name_subject(&inspector.checkout.root, arguments.content.rev.as_deref());
     let root = &inspector.checkout.root;
     let inspection = match arguments.content.tracked(root)? {
         Some(tracked) => inspector.inspect_other(scan_tracked(&tracked)?, Subject::Git)?,
@@ -145,21 +151,33 @@ fn sides(base: &str, content: &Content, repository: &Repository) -> Result<(Stri
     Ok((repository.fork_point(trunk, branch)?, content))
 }
 
+/// A comparison of commits needs no store, but where there is one its advisories count.
+fn snapshot(mut inventory: Inventory, root: &Path) -> Result<Snapshot> {
+    if let Ok(folders) = Folders::outside(root) {
+        advisories::annotate(&mut inventory, &folders)?;
+    }
+    Ok(Snapshot::new(&inventory))
+}
+
 fn since_commit(named_base: &str, arguments: &Arguments, console: &Console) -> Result<Exit> {
     let Checkout { root, start, .. } = Checkout::find(arguments.target.path())?;
     let repository = Repository::open(&root)?;
     let (commit, content) = sides(named_base, &arguments.content, &repository)?;
+    console.name_subject(&root, content.rev.as_deref());
     let base = if commit == named_base {
         named_base
     } else {
         prefix(&commit, words::COMMIT_DIGITS)
     };
     // A base that cannot be judged is only compared with, so the change that mends it can pass.
-    let mut old = Snapshot::new(&scan_portably(&repository.commit(&commit)?)?);
-    let mut new = Snapshot::new(&match content.tracked(&root)? {
-        Some(tracked) => scan_tracked(&tracked)?,
-        None => scan_portably(&Disk::new(&root, arguments.target.searched(&start)))?,
-    });
+    let mut old = snapshot(scan_portably(&repository.commit(&commit)?)?, &root)?;
+    let mut new = snapshot(
+        match content.tracked(&root)? {
+            Some(tracked) => scan_tracked(&tracked)?,
+            None => scan_portably(&Disk::new(&root, arguments.target.searched(&start)))?,
+        },
+        &root,
+    )?;
     if let Some(name) = &arguments.at_hand.agent {
         let catalog = Catalog::load(None)?;
         let ids = catalog.loaded_with(catalog.agent_named(name)?);

@@ -21,10 +21,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let inspector = Inspector::open(&arguments.at_hand.narrow(&arguments.target))?;
+    console.name_subject(&inspector.checkout.root, arguments.content.rev.as_deref());
     let scope = inspector.scope()?;
     let mut manifest = Manifest::new(
         &match arguments.content.tracked(&inspector.checkout.root)? {
-            Some(tracked) => scan_tracked(&tracked)?,
+            Some(tracked) => inspector.with_malware(scan_tracked(&tracked)?)?,
             None => inspector.scan_disk()?,
         },
     );

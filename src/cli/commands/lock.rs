@@ -37,6 +37,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let root = Checkout::find(arguments.folder.path())?.root;
+    console.name_subject(&root, None);
     let (repository, disk) = (
         Repository::open(&root)?,
         Disk::new(&root, Searched::from_root()),

@@ -4,16 +4,15 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::options::Folder;
+use crate::cli::options::Decided;
 use crate::cli::pager;
 use crate::error::Result;
 use crate::report::{Tone, log, words};
-use crate::store::{Folders, Store};
-use crate::tree::checkout::Checkout;
 
-pub fn run(folder: &Folder, console: &Console) -> Result<Exit> {
-    let checkout = Checkout::find(folder.path())?;
-    let record = Store::new(&Folders::outside(&checkout.root)?).record(&checkout.identity)?;
+pub fn run(decided: &Decided, console: &Console) -> Result<Exit> {
+    let (checkout, store) = decided.open()?;
+    console.name_subject(&checkout.root, None);
+    let record = store.record(&checkout.identity)?;
     let entries = log::entries(&record);
     if console.is_json() {
         console.json(&json!({"root": record.path, "decisions": entries}));

@@ -1,6 +1,7 @@
 //! One file or folder for each command. None imports another: what two of them need lies one
 //! folder up.
 
+pub mod advisories;
 pub mod approve;
 pub mod block;
 pub mod check;
@@ -22,4 +23,5 @@ pub mod run;
 pub mod shell_init;
 pub mod show;
 pub mod status;
+pub mod sweep;
 pub mod undo;

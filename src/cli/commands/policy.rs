@@ -41,7 +41,7 @@ pub struct Arguments {
     #[command(flatten)]
     content: Content,
     /// Also apply the trustcheck.toml of this commit, such as a pull request's target
-    #[arg(long, value_name = "REVISION")]
+    #[arg(long, value_name = "REVISION", conflicts_with = "home")]
     base: Option<String>,
     /// Also apply this policy; may be repeated
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
@@ -57,6 +57,7 @@ pub fn run(command: &Command, console: &Console) -> Result<Exit> {
 
 fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let inspector = Inspector::open(&arguments.target)?;
+    console.name_subject(&inspector.checkout.root, arguments.content.rev.as_deref());
     let root = &inspector.checkout.root;
     let (tracked, disk) = (
         arguments.content.tracked(root)?,
@@ -69,15 +70,17 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     for file in &arguments.policy {
         policies.push(policy::load(file, inspector.catalog()?)?);
     }
-    policies.extend(own_policies(arguments, &inspector, source)?);
+    if !inspector.is_home() {
+        policies.extend(own_policies(arguments, &inspector, source)?);
+    }
 
     let inventory = match &tracked {
-        Some(tracked) => scan_tracked(tracked)?,
+        Some(tracked) => inspector.with_malware(scan_tracked(tracked)?)?,
         None => inspector.scan_disk()?,
     };
     let today = policy::today();
     let mut found = policy::judge(&policies, &inventory, today);
-    if policies.iter().any(Policy::requires_lock) {
+    if policies.iter().any(Policy::requires_lock) && !inspector.is_home() {
         let state = match &tracked {
             Some(tracked) => LockComparison::new(&tracked.for_lock(), tracked)?.state,
             None => LockComparison::new(&Repository::open(root)?.working()?, &disk)?.state,
@@ -213,7 +216,7 @@ fn print(
         Format::Markdown => {
             console.document(violations::markdown(found) + &report::markdown::notes(notes))
         }
-        Format::Text => {
+        Format::Text | Format::Ndjson => {
             console.print(violations::text(found, usize::MAX, console.width));
             for note in notes {
                 console.say(Tone::Warn, note);

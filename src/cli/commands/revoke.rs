@@ -4,14 +4,25 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::options::Folder;
+use crate::cli::options::Decided;
 use crate::error::Result;
 use crate::report::words;
 use crate::store::{Decision, Folders, Standing, Store, What};
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
 
-pub fn run(folder: &Folder, console: &Console) -> Result<Exit> {
+pub fn run(decided: &Decided, console: &Console) -> Result<Exit> {
+    if decided.home {
+        let (home, store) = decided.open()?;
+        let was_known = store.revoke(&home.identity)?;
+        console.outcome(
+            "Nothing is decided about your own agent config now, and launches do not check it.",
+            &json!({"root": path::from_native(&home.root), "revoked": was_known}),
+        );
+        return Ok(Exit::Success);
+    }
+    let folder = &decided.folder;
+    console.name_subject(folder.path(), None);
     let store = Store::new(&Folders::find()?);
     let (identity, was_known) = match Checkout::find(folder.path()) {
         // Its other decisions are the main checkout's too, and stay.

@@ -11,7 +11,7 @@ use crate::cli::options::Target;
 use crate::error::{Error, Result};
 use crate::manifest::Snapshot;
 use crate::platform;
-use crate::report::{self, Line, words};
+use crate::report::{self, Line};
 use crate::setup::agent_flags::AgentFlag;
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
@@ -23,18 +23,29 @@ pub struct Arguments {
     /// Also search installed dependencies, build output and linked worktrees
     #[arg(long)]
     all: bool,
+    /// A file of your own agent config, named from your home folder
+    #[arg(long, conflicts_with_all = ["all", "agent_flags"])]
+    home: bool,
     /// Also read a file as an agent's flag makes the agent read it
     #[arg(long = "agent-flag", value_name = "AGENT:FLAG=PATH", value_parser = AgentFlag::parse)]
     agent_flags: Vec<AgentFlag>,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let (folder, located) = locate(&arguments.file)?;
+    let (folder, located) = if arguments.home {
+        let home = Checkout::home()?.root;
+        let located = home.join(&arguments.file);
+        (home, located)
+    } else {
+        locate(&arguments.file)?
+    };
     let inspector = Inspector::open(&Target {
         all: arguments.all,
+        home: arguments.home,
         agent_flags: arguments.agent_flags.clone(),
         ..Target::at(folder)
     })?;
+    console.name_subject(&inspector.checkout.root, None);
     let snapshot = Snapshot::new(&inspector.scan_disk()?);
     let pinned = |file: &Path| {
         snapshot.manifest.file(&path::from_native(
@@ -45,7 +56,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         let problem = format!(
             "{} is not pinned in {}",
             arguments.file.display(),
-            words::folder(&inspector.checkout.root)
+            inspector.name()
         );
         return Err(Error::new(
             problem,

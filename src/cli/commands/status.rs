@@ -86,6 +86,10 @@ pub fn run(console: &Console) -> Result<Exit> {
             ["Status", "Decided", "Checkout"],
             &rows.iter().map(cells).collect::<Vec<_>>(),
         ));
+        console.say(
+            Tone::Dim,
+            "For the clones that you have not decided on too, run: trustcheck sweep DIR",
+        );
     }
     let errors = records.iter().filter_map(|record| record.as_ref().err());
     console.warn(errors.flat_map(|error| report::error(error, console.width)));

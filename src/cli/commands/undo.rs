@@ -6,10 +6,10 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::options::{Decided, Folder};
 use crate::error::{Error, Result};
 use crate::report::{Tone, log, words};
-use crate::store::{Decision, Folders, Record, Store, What};
-use crate::tree::checkout::Checkout;
+use crate::store::{Decision, Record, What};
 
 /// Items shown of the decision that is taken back; `log` lists all.
 const MOST_ITEMS: usize = 10;
@@ -19,6 +19,9 @@ pub struct Arguments {
     /// The decision's number in `trustcheck log` [default: the last that still counts], and a folder in the repository [default: .]
     #[arg(value_name = "NUMBER|PATH", num_args = 0..=2)]
     words: Vec<std::path::PathBuf>,
+    /// A decision about your own agent config
+    #[arg(long)]
+    home: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
@@ -29,8 +32,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             _ => folder = word,
         }
     }
-    let checkout = Checkout::find(folder)?;
-    let store = Store::new(&Folders::outside(&checkout.root)?);
+    let folder = Folder {
+        path: Some(folder.to_owned()),
+    };
+    let (checkout, store) = Decided {
+        folder,
+        home: arguments.home,
+    }
+    .open()?;
+    console.name_subject(&checkout.root, None);
     let record = store.record(&checkout.identity)?;
     let number = choose(&record, named)?;
     store.add(

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Depth, Entry, Hit, PatternSet, Scope, State};
 use crate::detect::pattern::FileName;
 use crate::error::{Error, Result};
-use crate::tree::{Kind, Skip, Tree, path};
+use crate::tree::{Kind, NameFilter, Skip, Tree, path};
 
 /// Each state held in a folder costs a comparison per entry. Up to this many are the detectors' own doing.
 const FREE_STATES: usize = 256;
@@ -78,6 +79,16 @@ impl<T> Search<'_, '_, T> {
                     Depth::Guess => false,
                 });
         }
+        // The home folder has no survey to leave these out. What a plugin imports from them is followed all the same.
+        if self.tree.is_home()
+            && matches!(
+                path::name(&stop.real),
+                "node_modules" | "__pycache__" | ".venv"
+            )
+        {
+            stop.states
+                .retain(|state| self.set.entries[state.entry].depth == Depth::Named);
+        }
         if !stop.links.is_empty() {
             stop.states
                 .retain(|state| self.entered.insert((stop.real.clone(), state.clone())));
@@ -91,7 +102,8 @@ impl<T> Search<'_, '_, T> {
                 .charge((1 + folder.len()) * (1 + stop.states.len() / 8))?;
         }
         let (mut here, mut starts): (Option<Rc<str>>, Vec<usize>) = (None, Vec::new());
-        for (name, kind) in folder.entries() {
+        let set = self.set;
+        for (name, kind) in folder.entries_for(|| file_filter(set, &stop)) {
             let file_name = FileName::new(name);
             if stop.floats {
                 self.set.find_starts(&file_name, &mut starts);
@@ -232,4 +244,20 @@ impl<T> Search<'_, '_, T> {
 /// Whether `folder` is the one that the pattern began with: a marker file in it must not unpin an agent's folder.
 fn is_own_folder(state: &State, folder: &str) -> bool {
     path::parent(folder) == &*state.anchor && state.position > 0
+}
+
+/// Passes each file in the folder that a pattern could take.
+fn file_filter<T>(set: &PatternSet<T>, stop: &Stop) -> NameFilter {
+    let with_pattern = |it: &State| (set.entries[it.entry].pattern.clone(), it.position);
+    let (states, floats): (Vec<_>, _) =
+        (stop.states.iter().map(with_pattern).collect(), stop.floats);
+    Arc::new(move |name| {
+        let name = FileName::new(name);
+        floats
+            || states.iter().any(|(pattern, at)| {
+                pattern
+                    .step_file(*at, &name)
+                    .any(|next| pattern.accepts(next))
+            })
+    })
 }

@@ -171,28 +171,26 @@ impl<T> PatternSet<T> {
 
     /// The targets of the patterns that match a path, whether or not it is there.
     pub fn targets_of<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a T> {
-        let mut matching = Vec::new();
-        let mut rest = path;
-        loop {
-            let mut starts = if rest.len() == path.len() {
-                self.rooted.clone()
-            } else {
-                Vec::new()
-            };
-            let (first, after) = rest.split_once('/').unwrap_or((rest, ""));
-            self.find_starts(&FileName::new(first), &mut starts);
-            matching.extend(
-                starts
-                    .into_iter()
-                    .filter(|entry| self.entries[*entry].pattern.matches(rest)),
-            );
-            if after.is_empty() {
-                return matching
-                    .into_iter()
-                    .map(|entry| &self.targets[self.entries[entry].target]);
+        let names: Vec<FileName<'_>> = path.split_terminator('/').map(FileName::new).collect();
+        let (mut matching, mut starts) = (Vec::new(), self.rooted.clone());
+        for (depth, name) in names.iter().enumerate() {
+            self.find_starts(name, &mut starts);
+            for entry in starts.drain(..) {
+                let Entry {
+                    pattern, target, ..
+                } = &self.entries[entry];
+                // Nearly all fail at the first name, which is quick to tell.
+                if pattern.step_file(0, name).next().is_some()
+                    && pattern
+                        .positions_after(&names[depth..])
+                        .into_iter()
+                        .any(|it| pattern.accepts(it))
+                {
+                    matching.push(&self.targets[*target]);
+                }
             }
-            rest = after;
         }
+        matching.into_iter()
     }
 
     /// The targets of the patterns that match the whole of a path, and not only its end.

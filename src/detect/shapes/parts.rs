@@ -1,5 +1,7 @@
 //! Files that mostly hold other things, of which only the keys that matter are pinned.
 
+use std::collections::BTreeMap;
+
 use super::Reading;
 use super::keys::{Route, State, advance};
 use crate::detect::glob;
@@ -42,10 +44,19 @@ impl Reading<'_, '_> {
             return;
         };
         entries.retain_mut(|(key, node)| {
+            let is_empty = match &node.value {
+                Value::Map(entries) => entries.is_empty(),
+                Value::List(items) => items.is_empty(),
+                _ => node.as_text().is_none() && node.as_scalar() == Some("false"),
+            };
+            if is_empty && self.reader.skips_empty {
+                return false;
+            }
             let (arrived, onward) = Route::split(routes, &advance(routes, states, key));
             let (unrelated, named): (Vec<_>, Vec<_>) = arrived
                 .iter()
                 .map(|(route, _)| routes[*route].key)
+                .filter(|key| has_entries(node, &key.having))
                 .partition(|key| key.is == Shape::Unrelated);
             let mut exceptions = unrelated.iter().flat_map(|key| &key.unless);
             // As in a JSON pointer, so that no two keys share a name.
@@ -53,11 +64,14 @@ impl Reading<'_, '_> {
             let drops_others = self.reader.other_keys == OtherKeys::Unpinned;
             let leads_on =
                 Route::expects_more(routes, &onward) || drops_others && !onward.is_empty();
+            let may_hold_unrelated = onward
+                .iter()
+                .any(|(route, _)| !routes[*route].key.having.is_empty());
             if named.is_empty() && !unrelated.is_empty() {
                 if !exceptions.any(|pattern| glob(pattern, &node.to_string())) {
                     return false;
                 }
-            } else if named.is_empty() && node.is_map() && leads_on {
+            } else if (named.is_empty() || may_hold_unrelated) && node.is_map() && leads_on {
                 self.keep_parts(routes, &onward, &format!("{name}/"), node);
                 return !node.entries().is_empty();
             } else if named.is_empty()
@@ -70,4 +84,12 @@ impl Reading<'_, '_> {
             true
         });
     }
+}
+
+/// The spelling must be exact, since the agent may pass over a key that only looks alike.
+fn has_entries(node: &Node, wanted: &BTreeMap<String, String>) -> bool {
+    wanted.iter().all(|(name, value)| {
+        let mut entries = node.entries().iter();
+        entries.any(|(key, found)| key == name && found.as_scalar() == Some(value))
+    })
 }

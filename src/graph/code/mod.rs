@@ -18,6 +18,7 @@ use super::nodes::{Graph, Job, NodeId, Pending, Role, Scope, ScriptJob, SharedCo
 use super::summaries::{Summaries, own_file};
 use crate::detect::{Content, Extent, Mode, When};
 use crate::error::Result;
+use crate::graph::package::Package;
 
 use crate::reference::{Argument, Cause, Context, Count, Gap, Language, Piece, Ref, Start, Value};
 use crate::resolve::{self, Access, Loaded, Query, Reach, Resolver, ShellSurroundings};
@@ -368,6 +369,12 @@ impl Follower<'_> {
             .effects
             .get_or_insert_default();
         effects.signs.extend(evaluation.signs);
+        for invocation in &evaluation.invocations {
+            let packages = invocation.fetches.iter();
+            effects.packages.extend(packages.filter_map(|it| {
+                Package::new(it.registry, &it.name, &invocation.file, invocation.line)
+            }));
+        }
         if !evaluation.invocations.is_empty() && *origin.scope != Scope::Opaque {
             effects.execution = Some(Execution {
                 file: query.file.to_owned(),

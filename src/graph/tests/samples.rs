@@ -92,6 +92,7 @@ fn value(key: &Key) -> Value {
         off.replace("\\*", "*").replace('?', "x")
     });
     match key.is {
+        Shape::Unrelated if !key.having.is_empty() => json!(key.having),
         Shape::Hooks => json!({"Stop": [{"command": COMMAND}]}),
         Shape::ServerCode => json!(format!("open('{TARGET}').read()")),
         Shape::Servers => json!({"server": {"command": COMMAND}}),

@@ -73,7 +73,13 @@ fn parse(extension: &str, bytes: &[u8]) -> Option<Node> {
         "yaml" | "yml" => yaml::parse(&decoded.text),
         _ => json::parse(&decoded.text),
     };
-    let is_sound = problem.is_none() && decoded.problem.is_none();
+    let mut is_sound = problem.is_none() && decoded.problem.is_none();
+    if matches!(extension, "yaml" | "yml") {
+        // We take `0.5` for text there, and would write it back in quotes.
+        root.each(&mut |node| {
+            is_sound &= node.as_text().is_none_or(|it| it.parse::<f64>().is_err())
+        });
+    }
     (is_sound && (root.is_map() || root.is_list())).then_some(root)
 }
 

@@ -8,9 +8,9 @@ use git2::{ErrorCode, ObjectType, Oid, RepositoryOpenFlags};
 use super::program::Program;
 use super::tracked::{Entries, Entry, Stamp};
 use super::{Objects, unknown_revision};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits;
-use crate::tree::Blob;
+use crate::tree::{Blob, path};
 
 pub struct Library {
     root: PathBuf,
@@ -25,6 +25,16 @@ impl Library {
             root: root.to_owned(),
             repository,
         })
+    }
+
+    fn resolve(&self, revision: &str) -> Result<Oid> {
+        let found = self
+            .repository
+            .revparse_single(revision)
+            .and_then(|it| it.peel_to_commit());
+        found
+            .map(|it| it.id())
+            .map_err(|cause| unknown_revision(revision, cause.message()))
     }
 }
 
@@ -69,17 +79,34 @@ impl Objects for Library {
     }
 
     fn fork_point(&self, one: &str, other: &str) -> Result<String> {
-        let commit = |revision: &str| {
-            let found = self.repository.revparse_single(revision);
-            let found = found.and_then(|it| it.peel_to_commit());
-            found
-                .map(|it| it.id())
-                .map_err(|cause| unknown_revision(revision, cause.message()))
-        };
-        let shared = self.repository.merge_base(commit(one)?, commit(other)?);
+        let shared = self
+            .repository
+            .merge_base(self.resolve(one)?, self.resolve(other)?);
         let shared = shared
             .map_err(|cause| unknown_revision(&format!("{one}...{other}"), cause.message()))?;
         Ok(shared.to_string())
+    }
+
+    fn commit_id(&self, revision: &str) -> Result<String> {
+        Ok(self.resolve(revision)?.to_string())
+    }
+
+    fn references(&self) -> Result<Vec<(String, String)>> {
+        let failed = |cause: git2::Error| {
+            Error::io(
+                "list the branches of",
+                &self.root,
+                cause.message(),
+                "See whether `git fsck` can read it.",
+            )
+        };
+        let mut all = Vec::new();
+        for reference in self.repository.references().map_err(failed)? {
+            let reference = reference.map_err(failed)?;
+            let name = path::from_bytes(reference.name_bytes()).into_owned();
+            all.extend(reference.target().map(|id| (name, id.to_string())));
+        }
+        Ok(all)
     }
 
     fn index(&self, file: &Path) -> Result<Entries> {

@@ -1,10 +1,12 @@
 //! What git holds: the index, or a commit. Nothing is fetched, and nothing that the repository configures is run.
 
 mod attributes;
+mod branches;
 mod conversion;
 mod history;
 mod library;
 mod line_change;
+mod origin;
 mod own_commits;
 mod program;
 mod tracked;
@@ -13,7 +15,9 @@ mod working;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub use branches::Branch;
 pub use history::{History, Origin, Upstream};
+pub use origin::{Ancestry, Introduction};
 pub use program::plain_command;
 pub use tracked::Tracked;
 pub use working::Working;
@@ -30,6 +34,10 @@ trait Objects {
     /// Whether HEAD names a commit, which it does not before the first.
     fn has_head(&self) -> Result<bool>;
     fn commit(&self, revision: &str) -> Result<Entries>;
+    /// The id of the commit that a revision names.
+    fn commit_id(&self, revision: &str) -> Result<String>;
+    /// The whole name of each reference that is no mere pointer to another, with the id that it holds.
+    fn references(&self) -> Result<Vec<(String, String)>>;
     fn index(&self, file: &Path) -> Result<Entries>;
     /// The latest commit that both revisions have.
     fn fork_point(&self, one: &str, other: &str) -> Result<String>;
@@ -71,6 +79,23 @@ impl Repository {
 
     pub fn commit(&self, revision: &str) -> Result<Tracked> {
         Tracked::new(self.objects.commit(revision)?, Rc::clone(&self.objects))
+    }
+
+    pub fn commit_id(&self, revision: &str) -> Result<String> {
+        self.objects.commit_id(revision)
+    }
+
+    /// Not before the first commit.
+    pub fn has_head(&self) -> Result<bool> {
+        self.objects.has_head()
+    }
+
+    /// Local and remote branches, and fetched pull requests.
+    pub fn branches(&self) -> Result<Vec<Branch>> {
+        Ok(branches::among(
+            self.objects.references()?,
+            &self.git_folder,
+        ))
     }
 
     /// The commit at which `branch` left `trunk`.

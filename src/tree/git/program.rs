@@ -196,6 +196,35 @@ impl Objects for Program {
         ))
     }
 
+    fn commit_id(&self, revision: &str) -> Result<String> {
+        let id = self.resolve(&format!("{revision}^{{commit}}"))?;
+        id.ok_or_else(|| unknown_revision(revision, "git does not know it"))
+    }
+
+    fn references(&self) -> Result<Vec<(String, String)>> {
+        // The second `--all` lists the same references as the first, by name.
+        let listed = self
+            .command(&["rev-parse", "--all", "--symbolic", "--all"])
+            .output();
+        let output = listed.map_err(|cause| self.failed(cause))?;
+        if !output.status.success() {
+            return Err(self.failed(String::from_utf8_lossy(&output.stderr).trim()));
+        }
+        let text = String::from_utf8_lossy(&output.stdout);
+        let (names, ids): (Vec<&str>, Vec<&str>) =
+            text.lines().partition(|it| it.starts_with("refs/"));
+        if names.len() != ids.len() {
+            return Err(self.failed("its branches changed while they were listed"));
+        }
+        let all = names
+            .into_iter()
+            .zip(ids)
+            .filter(|(name, _)| !name.ends_with("/HEAD"));
+        Ok(all
+            .map(|(name, id)| (name.to_owned(), id.to_owned()))
+            .collect())
+    }
+
     fn index(&self, file: &Path) -> Result<Entries> {
         let mut command = self.command(&["ls-files", "--stage", "--debug", "-z"]);
         self.entries(command.env("GIT_INDEX_FILE", file), |fields, notes| {

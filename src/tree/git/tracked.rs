@@ -327,6 +327,21 @@ impl Source for Tracked {
         ROOT.to_owned()
     }
 
+    /// Attributes can change what a checkout makes of a blob.
+    fn content_id(&self, file: &str) -> Option<String> {
+        let id = |name: &str| {
+            self.entries
+                .get(name)
+                .map(|it| (it.mode, &it.id, it.is_unmerged()))
+        };
+        let attributes =
+            path::ancestors(path::parent(file)).map(|it| id(&path::join(it, ".gitattributes")));
+        Some(crate::tree::hash_of(&(
+            id(file)?,
+            attributes.collect::<Vec<_>>(),
+        )))
+    }
+
     fn submodule_commit(&self, folder: &str) -> Option<&str> {
         self.entries.get(folder).map(|entry| entry.id.as_str())
     }

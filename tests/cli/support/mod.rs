@@ -31,6 +31,12 @@ pub fn hook(event: &str, command: &str) -> String {
         .to_string()
 }
 
+/// A server file with one server, whose command line is split at its spaces.
+pub fn server(name: &str, command: &str) -> String {
+    let words: Vec<&str> = command.split(' ').collect();
+    serde_json::json!({"mcpServers": {name: {"command": words[0], "args": words[1..]}}}).to_string()
+}
+
 impl Repo {
     /// A git repository with these files, none of them committed.
     pub fn new(files: &[(&str, &str)]) -> Self {

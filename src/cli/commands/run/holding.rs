@@ -11,14 +11,13 @@ use crate::error::Result;
 use crate::manifest::{Profile, content_hash};
 use crate::reference::is_prose_name;
 use crate::store::{Decision, Hold, Standing, What};
-use crate::tree::git::History;
 
 /// The commits that had been made in the worktree when the agent started.
 pub struct Start(HashSet<Oid>);
 
 impl Start {
     pub fn note(inspector: &Inspector) -> Self {
-        let history = History::open(&inspector.checkout.root);
+        let history = inspector.history();
         Self(history.map(|it| it.commits_made_here()).unwrap_or_default())
     }
 }
@@ -54,7 +53,7 @@ pub fn hold(
         }
     }
     // The agent may have committed to a branch, and then left it.
-    if let Some(history) = History::open(&inspector.checkout.root) {
+    if let Some(history) = inspector.history() {
         let catalog = inspector.catalog()?;
         let is_instruction = |file: &str| {
             let is_pinned = before.scan.inventory.files.contains_key(file);

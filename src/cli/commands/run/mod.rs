@@ -1,6 +1,7 @@
 //! `trustcheck run -- AGENT ARGS...`.
 
 mod holding;
+mod own_config;
 mod places;
 mod redirect;
 mod session_end;
@@ -78,6 +79,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         ));
     }
 
+    let mut own_config = None;
+    if !call.folders.is_empty() {
+        own_config =
+            own_config::admit(places::agent_at_hand(&call), !arguments.view.safe, console)?;
+    }
+    if let Some(Outcome::Stopped(exit)) = own_config.as_ref().map(|it| it.outcome) {
+        return Ok(not_started(name, exit, console));
+    }
     let mut admitted = Vec::new();
     for place in places {
         let mut inspection = place.inspector.inspect()?;
@@ -127,7 +136,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         inspection,
         start,
         ..
-    } in admitted
+    } in admitted.into_iter().chain(own_config)
     {
         let session = Session {
             name,

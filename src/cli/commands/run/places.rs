@@ -51,11 +51,7 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
             outside.push(flag.path.clone());
         }
     }
-    // Where it is not certain what the program loads, everything is asked about.
-    let known = call
-        .agent
-        .filter(|agent| call.is_direct && agent.attribution_checked);
-    let only_agent = known.map(|agent| agent.id.clone());
+    let only_agent = agent_at_hand(call);
     let mut checked = Vec::new();
     for (_, target) in targets.0 {
         let target = Target {
@@ -63,7 +59,8 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
             only_agent: only_agent.clone(),
             ..target
         };
-        let inspector = Inspector::open(&target)?;
+        let mut inspector = Inspector::open(&target)?;
+        inspector.last_scan = Some(Default::default());
         checked.push(WorkingFolder { target, inspector });
     }
     Ok(Places {
@@ -71,6 +68,14 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
         home,
         outside,
     })
+}
+
+/// Where it is not certain what the program loads, there is none, and everything is asked about.
+pub fn agent_at_hand(call: &AgentCommand<'_>) -> Option<String> {
+    let known = call
+        .agent
+        .filter(|agent| call.is_direct && agent.attribution_checked);
+    known.map(|agent| agent.id.clone())
 }
 
 /// A call such as `claude --version` checks no folder, but the current one must still not supply the

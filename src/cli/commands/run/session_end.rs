@@ -18,7 +18,7 @@ use crate::cli::verdict;
 use crate::error::Result;
 use crate::manifest::Changes;
 use crate::report::review::{self, Screen};
-use crate::report::{self, Line, Tone, words};
+use crate::report::{self, Line, Tone};
 use crate::store::Standing;
 use crate::tree::path;
 use crate::trust::Status;
@@ -66,7 +66,7 @@ impl Session<'_> {
         let approved_while_running =
             answers(&after) > answers(&self.before) && after.verdict.status.passes();
         let root = &inspector.checkout.root;
-        let heading = format!("{} changed while {} ran", words::folder(root), self.name);
+        let heading = format!("{} changed while {} ran", inspector.title(), self.name);
         let changes = Changes::between(self.before.scan.snapshot(), after.scan.snapshot());
         if console.is_json() {
             console.json(&json!({
@@ -120,7 +120,7 @@ impl Session<'_> {
             height: Some(console.height - FRAME_LINES),
         };
         let next_step = if approved_while_running {
-            let command = format!("trustcheck undo {}", words::argument(target.path()));
+            let command = format!("trustcheck undo {}", target.place());
             Line::of(
                 Tone::Warn,
                 "This was approved meanwhile. If that was not you, run: ",

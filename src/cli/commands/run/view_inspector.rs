@@ -2,15 +2,15 @@
 
 use super::places::Admitted;
 use crate::cli::inspect::{Inspection, Inspector};
-use crate::cli::scan::Subject;
 use crate::detect::Catalog;
 use crate::detect::main_checkout::MainFiles;
 use crate::error::Result;
-use crate::graph::{self, Inventory};
+use crate::graph::Inventory;
 use crate::launch::{Assessment, Inspect};
 use crate::store::{Record, Store};
 use crate::tree::checkout::Checkout;
 use crate::tree::{Searched, Source, Tree};
+use crate::trust::Subject;
 
 /// Scans as the agent opens the view, and judges by the decisions on the user's own checkout.
 pub struct ViewInspector<'a> {
@@ -32,11 +32,8 @@ impl Inspect for ViewInspector<'_> {
     }
 
     fn scan(&self, source: &dyn Source, main_files: &MainFiles) -> Result<Inventory> {
-        graph::scan(
-            &Tree::survey(source)?,
-            self.catalog()?,
-            &self.scanning.start(main_files)?,
-        )
+        self.scanning
+            .scan(&Tree::survey(source)?, &self.scanning.start(main_files)?)
     }
 
     fn assess(&self, inventory: Inventory) -> Result<Assessment> {

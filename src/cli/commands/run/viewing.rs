@@ -14,7 +14,6 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::Outcome;
 use crate::cli::inspect::Inspection;
-use crate::cli::scan::Subject;
 use crate::cli::verdict;
 use crate::error::{Error, Result};
 use crate::graph::Inventory;
@@ -23,6 +22,7 @@ use crate::platform::launch::{Ending, Launch};
 use crate::report::view::Summary;
 use crate::report::{self, Line, Tone, words};
 use crate::setup::agent::AgentCommand;
+use crate::trust::Subject;
 use crate::trust::{ItemState, Status};
 
 #[derive(clap::Args)]
