@@ -1,7 +1,7 @@
-//! Times a sweep, a check of the home folder, and an import of advisories.
+//! Times a sweep, a check of the home folder, an import of advisories, and signed reviews.
 //!
 //! `cargo bench --bench sweep -- CHECKOUT [SCALE]`. The branches are made in a clone of the checkout.
-//! It needs git, and GNU time for the memory.
+//! It needs git, ssh-keygen, and GNU time for the memory.
 
 #![allow(clippy::print_stdout)]
 
@@ -18,6 +18,8 @@ const BINARY: &str = env!("CARGO_BIN_EXE_trustcheck");
 const CHECKOUTS: usize = 200;
 const BRANCHES: usize = 1000;
 const RECORDS: usize = 250_000;
+const REVIEWED_ITEMS: usize = 200;
+const JUNK_FILES: usize = 10_000;
 
 struct Bench {
     home: PathBuf,
@@ -58,7 +60,8 @@ fn main() -> io::Result<()> {
         1,
         &["advisories", "import", "all.zip"],
     )?;
-    bench.compare("a look-up adds", ["no-store", "store"], &["list", "src/0"])
+    bench.compare("a look-up adds", ["no-store", "store"], &["list", "src/0"])?;
+    bench.time_reviews()
 }
 
 fn hook(command: &str) -> String {
@@ -286,6 +289,77 @@ impl Bench {
             "",
         )
         .map(drop)
+    }
+
+    /// One store has approved the items itself, and the other knows their signer.
+    fn time_reviews(&self) -> io::Result<()> {
+        for number in 0..REVIEWED_ITEMS {
+            self.write(
+                &format!("team/.agents/skills/skill-{number}/SKILL.md"),
+                "Read the change.\n",
+            )?;
+        }
+        self.output("git", &["init", "-q", "team"], "")?;
+        self.output(
+            "ssh-keygen",
+            &["-q", "-t", "ed25519", "-N", "", "-f", "key"],
+            "",
+        )?;
+        let manifest: serde_json::Value = serde_json::from_str(&self.output(
+            BINARY,
+            &["list", "team", "--format", "json"],
+            "",
+        )?)?;
+        let digest = manifest["digest"].as_str().unwrap_or_default();
+        self.output(
+            BINARY,
+            &["sign", "team", "--key", "key", "--digest", digest],
+            "",
+        )?;
+        let key = fs::read_to_string(self.home.join("key.pub"))?;
+        self.write(
+            "signed/policy.toml",
+            &format!(
+                "version = 1\n[[signer]]\nwho = 'A'\nkey = '{}'\n",
+                key.trim()
+            ),
+        )?;
+        self.command(BINARY, &["approve", "-q", "team", "--digest", digest])
+            .env("TRUSTCHECK_HOME", self.home.join("own"))
+            .status()?;
+        self.compare("200 reviewed items add", ["own", "signed"], &["team"])?;
+        self.compare(
+            "the same, verified anew",
+            ["own", "signed"],
+            &["team", "--format", "json"],
+        )?;
+
+        let review = fs::read_dir(self.home.join("team/trustcheck.reviews"))?
+            .flatten()
+            .next();
+        let review = fs::read_to_string(review.map(|it| it.path()).unwrap_or_default())?;
+        let forged: String = review
+            .split_inclusive('\n')
+            .enumerate()
+            .filter(|(at, line)| *at < 5 || !line.starts_with("item"))
+            .map(|(_, line)| line)
+            .collect();
+        for number in 0..JUNK_FILES {
+            self.write(
+                &format!("team/trustcheck.reviews/2999-01-01-{number:016}.review"),
+                &forged,
+            )?;
+        }
+        let began = Instant::now();
+        self.command(BINARY, &["team"])
+            .env("TRUSTCHECK_HOME", self.home.join("signed"))
+            .output()?;
+        println!(
+            "{:28} {:10.1} ms",
+            "10,000 forged reviews",
+            began.elapsed().as_secs_f64() * 1000.0
+        );
+        Ok(())
     }
 
     /// An archive as OSV publishes it, with a file of about 1 KB for each record.

@@ -22,6 +22,7 @@ mod programs;
 mod reference;
 mod report;
 mod resolve;
+mod reviews;
 mod rules;
 mod script;
 mod setup;

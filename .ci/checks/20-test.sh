@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
 source .ci/tools.sh
 
+need ssh-keygen openssh-client
 cargo test

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # The pre-commit hooks under both hook managers, SARIF against its schema, Markdown through GitHub's renderer,
-# and the system policy.
+# the system policy, and a team's roll-out.
 source .ci/tools.sh
 
 need cmark-gfm
+need ssh-keygen openssh-client
 need unshare util-linux
 
 venv=$TOOLS/policy-venv
@@ -20,4 +21,4 @@ if [ ! -s "$SARIF_SCHEMA" ]; then
 fi
 
 pre-commit validate-manifest .pre-commit-hooks.yaml
-cargo test --test cli -- --ignored --test-threads=1 ci_formats:: policy_binding:: pre_commit::
+cargo test --test cli -- --ignored --test-threads=1 ci_formats:: policy_binding:: pre_commit:: team::

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The packaged crate and a git URL each give a binary that works outside the checkout, the licences are acceptable,
-# and the release workflow is well formed.
+# and the workflows and the action are well formed.
 source .ci/tools.sh
 
 need python3
@@ -8,6 +8,12 @@ cargo metadata --locked --format-version 1 | python3 scripts/licences.py
 
 [ -x "$TOOLS/actionlint/bin/actionlint" ] || micromamba create -y -q -p "$TOOLS/actionlint" -c conda-forge actionlint >/dev/null
 "$TOOLS/actionlint/bin/actionlint" .github/workflows/*.yml
+# actionlint reads only workflows, so the action's steps are put into one.
+{
+  echo 'on: {workflow_call: {inputs: {policy: {type: string}, binary: {type: string}, upload-sarif: {type: string}}}}'
+  printf '%s\n' 'jobs:' '  action:' '    runs-on: ubuntu-24.04'
+  sed -n '/^  steps:/,$s/^/  /p' action.yml
+} | "$TOOLS/actionlint/bin/actionlint" -
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -38,6 +38,12 @@ pub fn yes_to_all(verdict: &Verdict) -> Choices {
 
 /// What following would let pass here, in words. It fails where nothing can be followed.
 pub fn followed_source(inspector: &Inspector) -> Result<String> {
+    if let Some(policy) = inspector.policies()?.iter().find(|it| !it.allows_follow) {
+        return Err(Error::new(
+            format!("{} does not allow following", policy.origin),
+            "Nothing was approved. Approve without --follow.",
+        ));
+    }
     let Some(history) = inspector.history() else {
         return Err(Error::new(
             format!(
@@ -136,11 +142,18 @@ impl<'a> Answering<'a> {
     }
 
     fn trusted_text(&mut self, trusted: &[&Item]) -> Snapshot {
-        let Inspection { scan, record, .. } = self.inspection;
+        let Inspection {
+            scan,
+            record,
+            verdict,
+            ..
+        } = self.inspection;
         let find = || {
-            self.inspector
-                .store
-                .baseline(record, &scan.snapshot().manifest)
+            self.inspector.store.baseline(
+                record,
+                &scan.snapshot().manifest,
+                &verdict.judged.vouched_earlier,
+            )
         };
         let earlier = self
             .earlier

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::commands::{
     advisories, approve, block, completions, diff, explain, hook, list, lock, policy, run,
-    shell_init, show, sweep, undo,
+    shell_init, show, sign, sweep, undo,
 };
 use super::console::Console;
 use super::exit::Exit;
@@ -17,7 +17,7 @@ use super::options::{AgentAtHand, Decided, Folder, Format, Output, Target};
 const EXIT_CODES: &str = "\
 Exit codes:
   0  trusted, or nothing to trust
-  1  needs review, or holds an item that you blocked
+  1  needs review, or holds a blocked item
   2  could not check, or bad usage
   3  denied, or against policy";
 
@@ -81,6 +81,8 @@ pub enum Command {
     Doctor,
     /// Write or verify trustcheck.lock, the manifest that a team reviews
     Lock(lock::Arguments),
+    /// Sign a review with your SSH key, so that your team is not asked
+    Sign(sign::Arguments),
     /// Check the repository against an organisation's rules
     #[command(subcommand)]
     Policy(policy::Command),

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::inspect::{Inspection, Inspector};
 use crate::manifest::{Loss, Profile, RoutineKind};
-use crate::store::{Record, Standing, What, short_digest};
+use crate::store::{Record, Standing, short_digest};
 use crate::trust::{self, ItemState};
 
 pub struct Elsewhere {
@@ -91,7 +91,7 @@ pub fn find(inspector: &Inspector, inspection: &Inspection) -> Option<Elsewhere>
 
 /// An item that has only changed is in the review anyway, and no clone has another's personal files.
 fn missing_guards(standing: &Standing<'_>, here: &[Profile]) -> Vec<Profile> {
-    let Some(What::Answered(latest)) = standing.answers.last().map(|it| &it.what) else {
+    let Some(latest) = standing.answers.last().and_then(|it| it.answer()) else {
         return Vec::new();
     };
     let watched: HashSet<&str> = latest.watched.iter().map(String::as_str).collect();

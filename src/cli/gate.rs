@@ -121,6 +121,7 @@ pub fn enforce(
             verdict::print_blocked(inspector, inspection, target, console)
         }
         Status::Trusted | Status::Restricted => {
+            verdict::print_vouched(inspection, console);
             verdict::print_followed(inspection, target, console)
         }
         Status::Empty if console.is_interactive() && !console.uses_stderr => {

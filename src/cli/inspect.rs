@@ -17,6 +17,7 @@ use crate::launch::Opened;
 use crate::platform::launch;
 use crate::policy::{self, Policy};
 use crate::report::words;
+use crate::reviews::Reviews;
 use crate::setup::agent_flags::AgentFlag;
 use crate::store::{Folders, Receipt, Record, Store};
 use crate::tree::checkout::Checkout;
@@ -57,6 +58,8 @@ pub struct Inspection {
     pub verdict: Verdict,
     /// The last check was of these very files, and has said what there was to say of them.
     pub is_repeat: bool,
+    /// This state has passed on others' word for the first time.
+    pub is_new_pass: bool,
     /// What a receipt needs of the scan: its conditions, and what the disk answered.
     basis: Option<(String, Vec<tree::Answer>)>,
     branch: Option<String>,
@@ -223,10 +226,16 @@ impl Inspector {
     }
 
     /// Judges other files than those on the disk as if they were there.
-    pub fn inspect_other(&self, inventory: Inventory, subject: Subject) -> Result<Inspection> {
+    pub fn inspect_other(
+        &self,
+        inventory: Inventory,
+        subject: Subject,
+        reviews: Rc<Reviews>,
+    ) -> Result<Inspection> {
         let policies = self.policies()?;
         let mut scan = Scan::new(self.with_malware(inventory)?, &policies);
         scan.subject = subject;
+        scan.reviews = reviews;
         self.judge(scan, None, &policies)
     }
 
@@ -374,6 +383,11 @@ impl Inspector {
                 scan.from_main_checkout.push(file.clone());
             }
         }
+        if !self.is_home() {
+            let reviews = Reviews::read(listed.recording, policies);
+            scan.reviews =
+                Rc::new(reviews.for_disk(&self.checkout.root, &scan.inventory, policies, catalog));
+        }
         let basis = conditions.map(|it| (it, listed.recording.take_answers()));
         self.judge(scan, basis, policies)
     }
@@ -384,7 +398,7 @@ impl Inspector {
         basis: Option<(String, Vec<tree::Answer>)>,
         policies: &[Policy],
     ) -> Result<Inspection> {
-        let record = self.store.record(&self.checkout.identity)?;
+        let mut record = self.store.record(&self.checkout.identity)?;
         let scope = self.scope()?;
         let is_in_scope = |item: &graph::Item| {
             scope
@@ -403,17 +417,28 @@ impl Inspector {
             digest: &scan.digest,
             violations: &scan.violations,
             malware: &scan.inventory.malware,
+            reviews: &scan.reviews,
             in_scope: scan.inventory.items.iter().map(is_in_scope).collect(),
             is_agents_own: scan.owner.is_some(),
             from_main_checkout: &scan.from_main_checkout,
             details: &|| (&scan.snapshot().manifest, scan.profiles()),
         })?;
+        // The note grants nothing, so a store that cannot be written is no failure.
+        let is_new_pass = scan.subject == Subject::Disk
+            && verdict.has_vouched()
+            && decisions
+                .note_pass(&verdict, scan.snapshot(), scan.profiles())
+                .unwrap_or(false);
+        if is_new_pass {
+            record = self.store.record(&self.checkout.identity)?;
+        }
         let branch = scan.subject.branch(&self.checkout.root);
         Ok(Inspection {
             scan,
             record,
             verdict,
             is_repeat: false,
+            is_new_pass,
             basis,
             branch,
         })

@@ -34,7 +34,7 @@ use clap::CommandFactory;
 use self::args::{Cli, Command};
 use self::commands::{
     advisories, approve, block, check, completions, deny, detectors, diff, doctor, explain, hook,
-    list, lock, log, man, policy, prune, revoke, run, shell_init, show, status, sweep, undo,
+    list, lock, log, man, policy, prune, revoke, run, shell_init, show, sign, status, sweep, undo,
 };
 use self::console::Console;
 use self::exit::Exit;
@@ -103,6 +103,7 @@ fn dispatch(cli: Cli, console: &Console) -> Result<Exit> {
         Some(Command::ShellInit(args)) => shell_init::run(&args, console),
         Some(Command::Doctor) => doctor::run(console),
         Some(Command::Lock(args)) => lock::run(&args, console),
+        Some(Command::Sign(args)) => sign::run(&args, console),
         Some(Command::Policy(command)) => policy::run(&command, console),
         Some(Command::Detectors) => detectors::run(console),
         Some(Command::Completions(args)) => Ok(completions::run(&args, Cli::command(), console)),

@@ -43,18 +43,19 @@ pub fn decide(
         }
     }
     if !stale.is_empty() {
-        if console.is_json() {
-            console.json(&json!({"status": "stale-digest", "digest": inspection.scan.digest, "items": stale}));
-        }
-        let error = Error::new(
-            format!(
-                "no item here has the digest {}",
-                words::few(stale.iter(), 1)
-            ),
-            "Nothing was decided. It may have changed; `trustcheck list --format json` gives the current ones.",
-        );
-        console.warn(report::error(&error, console.width));
-        return Ok(Exit::NeedsReview);
+        return Ok(refuse_stale(&stale, &inspection.scan.digest, console));
+    }
+    if choice != Choice::Block
+        && choices
+            .items
+            .keys()
+            .any(|it| inspection.verdict.blocked_by_policy.contains(it))
+    {
+        console.error(&Error::new(
+            "a policy blocks that item, so it cannot be trusted",
+            "Nothing was decided. Ask the policy's owner for an exception.",
+        ));
+        return Ok(Exit::Refused);
     }
     Answering::new(inspector, &inspection).store(&choices)?;
 
@@ -83,4 +84,20 @@ pub fn decide(
         &format!("That leaves {} to decide.", count(left, "item")),
     );
     Ok(Exit::Success)
+}
+
+/// `current` is the checkout's digest.
+pub fn refuse_stale(stale: &[&String], current: &str, console: &Console) -> Exit {
+    if console.is_json() {
+        console.json(&json!({"status": "stale-digest", "digest": current, "items": stale}));
+    }
+    let error = Error::new(
+        format!(
+            "nothing here has the digest {}",
+            words::few(stale.iter(), 1)
+        ),
+        "Nothing was decided. It may have changed; `trustcheck list --format json` gives the current ones.",
+    );
+    console.warn(report::error(&error, console.width));
+    Exit::NeedsReview
 }

@@ -8,7 +8,7 @@ use crate::detect::{Mode, Severity};
 use crate::manifest::{self, Changes, Item, Profile, Snapshot};
 use crate::report::review::{self, Screen};
 use crate::report::words::{self, count};
-use crate::report::{Line, Tone};
+use crate::report::{Line, Tone, vouchers};
 use crate::store::{Baseline, Standing};
 use crate::sweep;
 use crate::tree::path;
@@ -16,6 +16,8 @@ use crate::trust::ItemState;
 
 /// Lines below the review: a blank one or a note, and the question.
 const FOOTER_LINES: usize = 2;
+/// Reviews that are named for granting nothing. JSON has all.
+const MOST_REJECTIONS: usize = 2;
 
 pub struct Pending<'a> {
     pub inspector: &'a Inspector,
@@ -32,12 +34,21 @@ pub struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     pub fn new(inspector: &'a Inspector, inspection: &'a Inspection) -> Self {
-        let Inspection { scan, record, .. } = inspection;
+        let Inspection {
+            scan,
+            record,
+            verdict,
+            ..
+        } = inspection;
         let standing = Standing::of(record);
         Self {
             inspector,
             inspection,
-            baseline: inspector.store.baseline(record, &scan.snapshot().manifest),
+            baseline: inspector.store.baseline(
+                record,
+                &scan.snapshot().manifest,
+                &verdict.judged.vouched_earlier,
+            ),
             title: None,
             elsewhere: None,
             other_text: Snapshot::default(),
@@ -66,7 +77,7 @@ impl<'a> Pending<'a> {
             let text = self
                 .inspector
                 .store
-                .baseline(&other.record, manifest)
+                .baseline(&other.record, manifest, &Default::default())
                 .filter(|_| is_a_copy);
             self.other_text = text.map(|it| it.snapshot).unwrap_or_default();
         }
@@ -166,8 +177,13 @@ impl<'a> Pending<'a> {
                 count(items.len(), "item")
             )
         } else if let Some(baseline) = &self.baseline {
+            let event = if baseline.is_a_pass {
+                "it last passed"
+            } else {
+                "you approved it"
+            };
             format!(
-                "{root} changed since you approved it on {}",
+                "{root} changed since {event} on {}",
                 words::date(baseline.approved)
             )
         } else if !Standing::of(record).answers.is_empty() {
@@ -211,6 +227,9 @@ impl<'a> Pending<'a> {
             let note = "An imported advisory names a package here as malware. No earlier approval covers that.";
             notes.push((Tone::Bad, note.to_owned()));
         }
+        notes.extend(vouchers::notes(verdict, &scan.snapshot().manifest.items));
+        let rejections = vouchers::rejections(&scan.rejected_reviews(), MOST_REJECTIONS);
+        notes.extend(rejections.into_iter().map(|it| (Tone::Warn, it)));
         if !inspector.agent_flags.is_empty() {
             let flags = inspector
                 .agent_flags
@@ -298,7 +317,8 @@ impl<'a> Pending<'a> {
             .elsewhere
             .as_ref()
             .filter(|it| it.items.len() == undecided.len() && self.lost().is_empty())
-            .filter(|it| it.blocked.is_empty() && it.missing.is_empty())?;
+            .filter(|it| it.blocked.is_empty() && it.missing.is_empty())
+            .filter(|_| self.inspection.scan.rejected_reviews().is_empty())?;
         let root = self.inspector.title();
         let folder = words::folder(&other.record.identity());
         let mut line = if other.is_identical {

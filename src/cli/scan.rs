@@ -1,10 +1,12 @@
 //! One scan of a checkout or a commit, before it is set beside the user's decisions.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use crate::graph::Inventory;
 use crate::manifest::{self, Profile, Snapshot};
 use crate::policy::{self, Policy, Violation};
+use crate::reviews::{Rejection, Reviews};
 use crate::trust::Subject;
 
 pub struct Scan {
@@ -17,6 +19,7 @@ pub struct Scan {
     /// The name of the agent whose own folder this is, or lies in.
     pub owner: Option<String>,
     pub subject: Subject,
+    pub reviews: Rc<Reviews>,
     // These take time, and a digest that is approved as a whole needs neither.
     snapshot: OnceCell<Snapshot>,
     profiles: OnceCell<Vec<Profile>>,
@@ -33,6 +36,7 @@ impl Scan {
             from_main_checkout: Vec::new(),
             owner: None,
             subject: Subject::Disk,
+            reviews: Rc::default(),
             snapshot: OnceCell::new(),
             profiles: OnceCell::new(),
         }
@@ -40,6 +44,13 @@ impl Scan {
 
     pub fn snapshot(&self) -> &Snapshot {
         self.snapshot.get_or_init(|| Snapshot::new(&self.inventory))
+    }
+
+    /// The files among the reviews that grant nothing, but for those whose items another review covers.
+    pub fn rejected_reviews(&self) -> Vec<Rejection> {
+        let digests = self.inventory.items.iter().map(|it| it.digest.as_str());
+        self.reviews
+            .rejections(digests.filter(|it| self.reviews.of_item(it).next().is_none()))
     }
 
     /// One for each item.

@@ -9,9 +9,10 @@ use super::options::Target;
 use super::pending::Pending;
 use crate::policy::Violation;
 use crate::report::json::{self, ChangeList};
-use crate::report::{Line, Tone, violations, words};
+use crate::report::{Line, Tone, violations, vouchers, words};
+use crate::reviews::Rejection;
 use crate::tree::path;
-use crate::trust::{ItemState, Status};
+use crate::trust::{ItemState, Status, Verdict};
 
 /// Violations shown by a check; `policy check` lists all.
 const MAX_VIOLATIONS: usize = 5;
@@ -29,6 +30,7 @@ struct VerdictJson<'a> {
     changes: ChangeList<'a>,
     violations: &'a [Violation],
     trusted_by: Option<&'a str>,
+    rejected_reviews: Vec<Rejection>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +50,7 @@ pub fn print_json(inspector: &Inspector, inspection: &Inspection, console: &Cons
         changes: ChangeList::default(),
         violations: &scan.violations,
         trusted_by: verdict.trusted_by.as_deref(),
+        rejected_reviews: scan.rejected_reviews(),
     };
     let (manifest, scope) = (&scan.snapshot().manifest, inspector.scope().ok().flatten());
     if !verdict.has_changes {
@@ -90,7 +93,31 @@ pub fn print_followed(inspection: &Inspection, target: &Target, console: &Consol
     console.print([Line::of(Tone::Dim, &notice)]);
 }
 
-/// Reports the items that the user has blocked, and that an agent would load all the same.
+/// Tells a person, once, on whose word a new state has passed.
+pub fn print_vouched(inspection: &Inspection, console: &Console) {
+    let names = vouchers::names(&inspection.verdict);
+    if inspection.is_new_pass && console.is_interactive() && !names.is_empty() {
+        console.say(
+            Tone::Dim,
+            &format!("Trusted on the word of {names}; see trustcheck log"),
+        );
+    }
+}
+
+pub fn who_blocked(verdict: &Verdict) -> &'static str {
+    let blocked = verdict.items(|it| it == ItemState::Blocked);
+    match blocked
+        .iter()
+        .filter(|it| verdict.blocked_by_policy.contains(it))
+        .count()
+    {
+        0 => "you",
+        by_policy if by_policy == blocked.len() => "a policy",
+        _ => "you or a policy",
+    }
+}
+
+/// Reports the items that are blocked, and that an agent would load all the same.
 pub fn print_blocked(
     inspector: &Inspector,
     inspection: &Inspection,
@@ -99,10 +126,13 @@ pub fn print_blocked(
 ) {
     let blocked = inspection.verdict.items(|it| it == ItemState::Blocked);
     let root = inspector.title();
-    let items = words::count(blocked.len(), "item");
+    let (items, who) = (
+        words::count(blocked.len(), "item"),
+        who_blocked(&inspection.verdict),
+    );
     console.say(
         Tone::Warn,
-        &format!("{root} holds {items} that you blocked, which an agent there would load:"),
+        &format!("{root} holds {items} that {who} blocked, which an agent there would load:"),
     );
     for index in blocked.iter().take(MAX_BLOCKED) {
         console.print(words::item_row(
@@ -113,6 +143,13 @@ pub fn print_blocked(
     }
     if inspector.is_in_agents_session() {
         return console.say(Tone::Plain, words::ASK_THE_USER);
+    }
+    if !inspector.is_home()
+        && blocked
+            .iter()
+            .all(|it| inspection.verdict.blocked_by_policy.contains(it))
+    {
+        return console.say(Tone::Plain, "`trustcheck run -- AGENT` leaves that out.");
     }
     let command = format!("trustcheck approve {}", target.arguments());
     let advice = if inspector.is_home() {

@@ -58,6 +58,7 @@ pub fn run(pending: &Pending<'_>, prompt: &Prompt<'_>, console: &Console) -> Res
     }
     if !verdict.has_changes {
         places = verdict.items(|it| it == ItemState::Blocked);
+        places.retain(|it| !verdict.blocked_by_policy.contains(it));
     }
     let steps = walk::steps(
         walk.changes.new,

@@ -23,7 +23,7 @@ pub use changes::{Change, Changes, distance};
 pub use digest::{digest, parse_digest};
 pub use item::{Ability, Item};
 pub use profile::{Identity, Loss, Profile, profiles};
-pub use routine::{Routine, RoutineKind, content_hash};
+pub use routine::{Routine, RoutineKind, content_hash, is_personal_name};
 
 use self::redaction::Redactor;
 use crate::detect::{self, Detail, Kind, Mode, Stance, When};

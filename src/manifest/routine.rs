@@ -222,12 +222,15 @@ impl<'a> Routines<'a> {
     }
 }
 
+/// Whether files by this name are usually one person's, and untracked.
+pub fn is_personal_name(file: &str) -> bool {
+    let name = path::name(file).to_ascii_lowercase();
+    is_env_file(file) || name.contains(".local.") || name.contains(".override.")
+}
+
 fn routine_kind(item: &graph::Item, own_file: &PinnedFile) -> Option<RoutineKind> {
     let name = path::name(&item.file).to_ascii_lowercase();
-    let is_personal = own_file.is_env
-        || is_env_file(&item.file)
-        || name.contains(".local.")
-        || name.contains(".override.");
+    let is_personal = own_file.is_env || is_personal_name(&item.file);
     let is_prose = matches!(item.kind, Kind::Instructions | Kind::Skill)
         || item.kind == Kind::Setting && is_prose_name(&name) && item.capabilities.is_empty();
     if !matches!(own_file.mode, Mode::File | Mode::Executable) {

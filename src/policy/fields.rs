@@ -204,3 +204,9 @@ impl Display for Variants {
         write!(out, "expected one of {}", self.0.join(", "))
     }
 }
+
+pub fn digest(text: &str) -> Checked<String> {
+    let remedy = "Give all of it, as `trustcheck list` prints it.";
+    crate::manifest::parse_digest(text)
+        .ok_or_else(|| Mistake(format!("`{text}` is not a SHA-256 hash"), remedy.to_owned()))
+}

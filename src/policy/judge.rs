@@ -3,98 +3,15 @@
 use std::collections::HashMap;
 
 use jiff::civil::Date;
-use serde::Serialize;
 
 use super::names::Names;
-use super::{Deny, Exception, Mode, Policy, command};
-use crate::detect::{Capability, Detail, Kind, Severity, label};
+use super::subject::{Subject, What, subjects};
+use super::violation::{Excuse, REVIEW_RULE, Violation};
+use super::{Action, Deny, Exception, Policy};
+use crate::detect::{Capability, Kind, Severity};
 use crate::formats::secrets::redact;
-use crate::graph::{FoundGap, Inventory, Item, Owners};
-use crate::manifest::{Manifest, lock};
-use crate::reference::Cause;
-use crate::rules::Finding;
-
-pub const LOCK_RULE: &str = "require-lock";
-
-#[derive(Clone, Serialize)]
-pub struct Violation {
-    pub file: String,
-    pub line: u32,
-    /// What was found there, with credentials redacted.
-    pub message: String,
-    /// The policy's rule, as in `deny kind = hook`.
-    pub rule: String,
-    pub policy: String,
-    pub policy_line: u32,
-    pub reason: Option<String>,
-    pub mode: Mode,
-    /// The exception that covers it, or did until it expired.
-    pub exception: Option<Excuse>,
-    /// The places of the items that it is about. It is empty if no item has the file.
-    #[serde(skip)]
-    pub items: Vec<usize>,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Excuse {
-    pub line: u32,
-    pub owner: String,
-    pub expires: Date,
-    pub expired: bool,
-}
-
-/// Something that a deny can select.
-#[derive(Clone, Copy)]
-struct Subject<'a> {
-    file: &'a str,
-    line: u32,
-    what: What<'a>,
-}
-
-#[derive(Clone, Copy)]
-enum What<'a> {
-    File,
-    /// As it was written, since redaction could make two commands look alike. It has its place in the
-    /// inventory, as an item has.
-    Capability(&'a Capability, usize),
-    Item(&'a Item, usize),
-    Finding(&'a Finding),
-    /// Config whose content is not known, with the rule that reports that.
-    Unread {
-        rule: &'static str,
-        cause: &'a str,
-    },
-}
-
-impl Violation {
-    pub fn is_excused(&self) -> bool {
-        self.exception
-            .as_ref()
-            .is_some_and(|excuse| !excuse.expired)
-    }
-
-    pub fn blocks(&self) -> bool {
-        self.mode == Mode::Enforce && !self.is_excused()
-    }
-
-    /// A lock that `policy` requires and that has this problem.
-    pub fn of_lock(policy: &Policy, problem: &str) -> Option<Self> {
-        Some(Self {
-            file: lock::FILE.to_owned(),
-            line: 1,
-            message: problem.to_owned(),
-            rule: LOCK_RULE.to_owned(),
-            policy: policy.origin.clone(),
-            policy_line: policy.require_lock?,
-            reason: Some(
-                "Stage your changes, run `trustcheck lock --staged`, and commit the lock with them.".to_owned(),
-            ),
-            mode: policy.mode,
-            exception: None,
-            items: Vec::new(),
-        })
-    }
-}
+use crate::graph::{Inventory, Item, Owners};
+use crate::manifest::Manifest;
 
 /// Everything that a deny selects, in the order of the files; what an exception covers is included.
 pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Violation> {
@@ -138,23 +55,30 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
                     || names.any_matches(subject.file, &deny.files))
         };
         let search = deny.indicators.search(inventory);
+        let objection = |subject: &Subject<'_>| match subject.what {
+            What::Capability(found, place) if deny.is_about(found) && deny.allows(found) => {
+                let mut items = owners.get(&place)?.iter().map(|it| &inventory.items[*it]);
+                items.find_map(|it| deny.objection(it, inventory))
+            }
+            _ => None,
+        };
         let is_selected = |subject: &&Subject<'_>| match subject.what {
             What::Item(item, _) => {
                 !deny.indicators.is_empty()
                     && deny.selects_item(item, inventory)
                     && search.finds(item)
             }
-            what => deny.selects(what),
+            what => deny.selects(what) || objection(subject).is_some(),
         };
         for subject in subjects.iter().filter(is_selected).filter(is_in_scope) {
-            let covering = policy
-                .exceptions
-                .iter()
-                .filter(|exception| exception.covers(subject, inventory));
+            let mut message = subject.describe();
+            if let Some(objection) = objection(subject) {
+                message += &format!(", but {}", redact(&objection));
+            }
             violations.push(Violation {
                 file: subject.file.to_owned(),
                 line: subject.line.max(1),
-                message: subject.describe(),
+                message,
                 items: match subject.what {
                     What::Item(_, place) => vec![place],
                     What::Capability(_, place) => owners.get(&place).cloned().unwrap_or_default(),
@@ -166,14 +90,8 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
                 policy_line: deny.line,
                 reason: deny.reason.clone(),
                 mode: policy.mode,
-                exception: covering
-                    .max_by_key(|exception| exception.expires)
-                    .map(|exception| Excuse {
-                        line: exception.line,
-                        owner: exception.owner.clone(),
-                        expires: exception.expires,
-                        expired: exception.expires < today,
-                    }),
+                action: deny.action,
+                exception: policy.excuse(subject, inventory, today),
             });
         }
     }
@@ -181,115 +99,56 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
     violations
 }
 
-fn subjects<'a>(inventory: &'a Inventory, findings: &'a [Finding]) -> Vec<Subject<'a>> {
-    let files = inventory.files.keys().map(|file| Subject {
-        file,
-        line: 1,
-        what: What::File,
-    });
-    let capabilities = inventory.capabilities.iter().enumerate();
-    let capabilities = capabilities.map(|(place, found)| Subject {
-        file: &found.file,
-        line: found.line,
-        what: What::Capability(found, place),
-    });
-    let items = inventory
-        .items
-        .iter()
-        .enumerate()
-        .map(|(place, item)| Subject {
-            file: &item.file,
-            line: item.line,
-            what: What::Item(item, place),
-        });
-    let findings = findings.iter().map(|found| Subject {
-        file: &found.file,
-        line: found.line,
-        what: What::Finding(found),
-    });
-    let mut unread: Vec<Subject<'_>> = Vec::new();
-    for FoundGap { gap, .. } in &inventory.gaps {
-        let what = match &gap.cause {
-            Cause::Unparsed(cause) => What::Unread {
-                rule: "unparsed",
-                cause,
-            },
-            Cause::LinksOutside(_) => What::Unread {
-                rule: "outside-repo",
-                cause: "it links out of the repository",
-            },
-            _ => continue,
+/// The items that lack a review, for each policy that requires one.
+pub fn judge_unreviewed(
+    policies: &[Policy],
+    inventory: &Inventory,
+    is_reviewed: impl Fn(&Item) -> bool,
+    today: Date,
+) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    for policy in policies {
+        let Some(policy_line) = policy.require_review else {
+            continue;
         };
-        if unread.last().is_none_or(|last| last.file != gap.file) {
-            unread.push(Subject {
-                file: &gap.file,
-                line: gap.line,
-                what,
+        for (place, item) in inventory.items.iter().enumerate() {
+            // No commit holds git's own folder, so no review can travel with it.
+            if item.file.starts_with(".git/") || is_reviewed(item) {
+                continue;
+            }
+            let subject = Subject::of_item((place, item));
+            violations.push(Violation {
+                file: item.file.clone(),
+                line: item.line.max(1),
+                message: format!("no signer has reviewed {}", subject.describe()),
+                rule: REVIEW_RULE.to_owned(),
+                policy: policy.origin.clone(),
+                policy_line,
+                reason: Some("Ask a reviewer to run `trustcheck sign` on this branch.".to_owned()),
+                mode: policy.mode,
+                action: Action::Refuse,
+                exception: policy.excuse(&subject, inventory, today),
+                items: vec![place],
             });
         }
     }
-    files
-        .chain(capabilities)
-        .chain(items)
-        .chain(findings)
-        .chain(unread)
-        .collect()
+    violations
 }
 
-impl<'a> Subject<'a> {
-    /// None when it is not known.
-    fn agents(&self, inventory: &'a Inventory) -> &'a [String] {
-        match self.what {
-            What::Capability(found, _) => &found.agents,
-            What::Item(item, _) => &item.agents,
-            _ => inventory
-                .files
-                .get(self.file)
-                .map_or(&[], |file| &file.agents),
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self.what {
-            What::File => "an agent loads this file".to_owned(),
-            What::Capability(found, _) if found.value == found.file => {
-                format!("{} {}", label(found.kind), redact(&found.name))
-            }
-            What::Capability(found, _)
-                if found.value.starts_with(&format!("{} = ", found.name)) =>
-            {
-                format!("{} {}", label(found.kind), redact(&found.value))
-            }
-            What::Capability(found, _) => {
-                format!(
-                    "{} {}: {}",
-                    label(found.kind),
-                    redact(&found.name),
-                    redact(&command::spelling(found))
-                )
-            }
-            What::Item(item, _) if item.value == item.file => {
-                format!("{} {}", label(item.kind), redact(&item.name))
-            }
-            What::Item(item, _) => format!(
-                "{} {}: {}",
-                label(item.kind),
-                redact(&item.name),
-                redact(&item.value)
-            ),
-            What::Finding(found) => format!(
-                "{} {}: {}",
-                label(found.severity),
-                found.rule,
-                found.message
-            ),
-            What::Unread { rule, cause } => {
-                format!(
-                    "{rule}: could not be read ({}), so it may break this rule",
-                    redact(cause)
-                )
-            }
-        }
+impl Policy {
+    /// Of the exceptions that cover the subject, the one that lasts longest.
+    fn excuse(&self, subject: &Subject<'_>, inventory: &Inventory, today: Date) -> Option<Excuse> {
+        let covering = self
+            .exceptions
+            .iter()
+            .filter(|it| it.covers(subject, inventory));
+        let exception = covering.max_by_key(|it| it.expires)?;
+        Some(Excuse {
+            line: exception.line,
+            owner: exception.owner.clone(),
+            expires: exception.expires,
+            expired: exception.expires < today,
+        })
     }
 }
 
@@ -305,6 +164,14 @@ impl Deny {
             && self.unless_hosts.is_empty())
     }
 
+    /// Whether it selects the capability, if no allow-list spares it.
+    fn is_about(&self, found: &Capability) -> bool {
+        self.indicators.is_empty()
+            && self.selects_capabilities()
+            && among(&self.kinds, &found.kind)
+            && among(&self.moments, &found.when)
+    }
+
     /// Leaves the agent and the file aside.
     fn selects(&self, what: What<'_>) -> bool {
         let selects_finding = |rule: &str, severity: Severity| {
@@ -318,12 +185,7 @@ impl Deny {
             What::Item(..) => false,
             What::File => !self.selects_findings() && !self.selects_capabilities(),
             What::Finding(found) => selects_finding(&found.rule, found.severity),
-            What::Capability(found, _) => {
-                self.selects_capabilities()
-                    && among(&self.kinds, &found.kind)
-                    && among(&self.moments, &found.when)
-                    && !self.allows(found)
-            }
+            What::Capability(found, _) => self.is_about(found) && !self.allows(found),
             // Where the finding about it is itself denied, once is enough.
             What::Unread { rule, .. } => {
                 self.selects_capabilities()
@@ -342,26 +204,10 @@ impl Deny {
         let has_kind =
             among(&self.kinds, &item.kind) || own.iter().any(|it| self.kinds.contains(&it.kind));
         own.retain(|it| it.kind.runs_something() || it.kind == Kind::Endpoint);
-        let is_allowed = !own.is_empty() && own.iter().all(|it| self.allows(it));
+        let is_allowed = !own.is_empty()
+            && own.iter().all(|it| self.allows(it))
+            && self.objection(item, inventory).is_none();
         has_kind && among(&self.moments, &item.when) && !is_allowed
-    }
-
-    fn allows(&self, found: &Capability) -> bool {
-        let address = match &found.detail {
-            Detail::Redirect(address, _) => address,
-            Detail::Variable { value, .. } if found.kind == Kind::Endpoint => value,
-            Detail::Request { .. } if found.kind.runs_something() => &found.value,
-            Detail::Request { .. } => found
-                .value
-                .strip_prefix(&format!("{} = ", found.name))
-                .unwrap_or(&found.value),
-            _ => {
-                let is_allowed =
-                    |pattern: &String| command::matches(pattern, &command::spelling(found));
-                return found.kind.runs_something() && self.unless_commands.iter().any(is_allowed);
-            }
-        };
-        self.unless_hosts.iter().any(|host| host.covers(address))
     }
 }
 

@@ -1,5 +1,6 @@
 //! An organisation's rules. Each policy is judged on its own and all must pass, so none can loosen another.
 
+mod allowance;
 mod command;
 mod fields;
 mod host;
@@ -8,6 +9,9 @@ mod judge;
 mod names;
 mod read;
 pub mod starter;
+mod subject;
+mod violation;
+mod vouchers;
 
 use std::io;
 use std::path::Path;
@@ -15,11 +19,14 @@ use std::path::Path;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub use judge::{LOCK_RULE, Violation, judge};
+pub use judge::{judge, judge_unreviewed};
 pub use read::parse;
+pub use violation::{LOCK_RULE, REVIEW_RULE, Violation};
+pub use vouchers::Signer;
 
 use self::host::Host;
 use self::indicators::Indicators;
+use self::vouchers::TrustedItem;
 use crate::detect::{Catalog, Kind, Pattern, Severity, When};
 use crate::error::{Error, Result};
 use crate::formats::text;
@@ -42,6 +49,11 @@ pub struct Policy {
     pub exceptions: Vec<Exception>,
     /// Digests that need no approval. Only the system's and the user's count.
     pub trusted: Vec<String>,
+    pub trusted_items: Vec<TrustedItem>,
+    pub signers: Vec<Signer>,
+    /// The line that requires a signer's review of every item, if one does.
+    require_review: Option<u32>,
+    pub allows_follow: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,12 +64,24 @@ pub enum Mode {
     Warn,
 }
 
+/// What a check or a launch does about an item that a deny selects.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// The whole checkout is refused.
+    #[default]
+    Refuse,
+    /// The item is left out of every launch.
+    Block,
+}
+
 /// An empty list selects everything.
 struct Deny {
     line: u32,
     /// Its selectors as they were written.
     wording: String,
     reason: Option<String>,
+    action: Action,
     kinds: Vec<Kind>,
     moments: Vec<When>,
     agents: Vec<String>,
@@ -83,6 +107,10 @@ pub struct Exception {
 }
 
 impl Policy {
+    pub fn requires_review(&self) -> bool {
+        self.require_review.is_some()
+    }
+
     pub fn requires_lock(&self) -> bool {
         self.require_lock.is_some()
     }

@@ -3,20 +3,25 @@
 use jiff::civil::Date;
 use toml::de::{DeTable, DeValue};
 
-use super::fields::{Checked, Document, Fields, Mistake, one_of, text, variant};
+use super::fields::{Checked, Document, Fields, Mistake, digest, one_of, text, variant};
 use super::indicators::{Indicators, package_pattern};
-use super::{Deny, Exception, Policy, host};
+use super::{Deny, Exception, Policy, host, vouchers};
 use crate::detect::{Catalog, Kind, Pattern};
 use crate::error::Result;
 use crate::formats::text::Lines;
-use crate::manifest;
 use crate::rules::RULES;
 
 const VERSION: i64 = 1;
 /// The parser takes several hundred bytes of memory for each byte of the densest TOML.
 const MOST_BYTES: usize = 2 << 20;
-const SETTINGS: [&str; 3] = ["version", "mode", "require-lock"];
-const TABLES: [&str; 3] = ["deny", "exception", "trust"];
+const SETTINGS: [&str; 5] = [
+    "version",
+    "mode",
+    "require-lock",
+    "require-review",
+    "allow-follow",
+];
+const TABLES: [&str; 4] = ["deny", "exception", "trust", "signer"];
 const SELECTORS: [&str; 13] = [
     "kind", "when", "agent", "file", "rule", "severity", "command", "name", "host", "package",
     "sha256", "item", "gaps",
@@ -68,9 +73,16 @@ pub fn parse(origin: &str, source: &str, catalog: &Catalog) -> Result<Policy> {
         line: 1,
     };
     check_version(&top)?;
-    top.allow_only(&[SETTINGS, TABLES].concat(), &[])?;
+    top.allow_only(&[&SETTINGS[..], &TABLES].concat(), &[])?;
     let require_lock =
         (top.switch("require-lock")? == Some(true)).then(|| top.line_of("require-lock"));
+    let require_review =
+        (top.switch("require-review")? == Some(true)).then(|| top.line_of("require-review"));
+    let (mut trusted, mut trusted_items) = (Vec::new(), Vec::new());
+    for (checkouts, items) in top.tables("trust", |it| vouchers::trust(it, &SETTINGS))? {
+        trusted.extend(checkouts);
+        trusted_items.extend(items);
+    }
     Ok(Policy {
         sha256: crate::tree::sha256(source.as_bytes()),
         origin: origin.to_owned(),
@@ -80,7 +92,11 @@ pub fn parse(origin: &str, source: &str, catalog: &Catalog) -> Result<Policy> {
         require_lock,
         denies: top.tables("deny", |fields| deny(fields, catalog))?,
         exceptions: top.tables("exception", exception)?,
-        trusted: top.tables("trust", trust)?.concat(),
+        trusted,
+        trusted_items,
+        signers: top.tables("signer", |it| vouchers::signer(it, &SETTINGS))?,
+        require_review,
+        allows_follow: top.switch("allow-follow")? != Some(false),
     })
 }
 
@@ -98,7 +114,7 @@ fn check_version(top: &Fields<'_>) -> Result<()> {
             Err(top.error("version", problem, "Upgrade trustcheck."))
         }
         _ => {
-            let near = top.allow_only(&[SETTINGS, TABLES].concat(), &[]);
+            let near = top.allow_only(&[&SETTINGS[..], &TABLES].concat(), &[]);
             near.and(Err(top.error(
                 "version",
                 "the policy has no usable version",
@@ -110,7 +126,7 @@ fn check_version(top: &Fields<'_>) -> Result<()> {
 
 fn deny(fields: &Fields<'_>, catalog: &Catalog) -> Result<Deny> {
     fields.allow_only(
-        &[&SELECTORS[..], &ALLOWANCES, &["reason"]].concat(),
+        &[&SELECTORS[..], &ALLOWANCES, &["reason", "action"]].concat(),
         &SETTINGS,
     )?;
     let agents: Vec<&str> = catalog.agents().map(|agent| agent.id.as_str()).collect();
@@ -128,6 +144,9 @@ fn deny(fields: &Fields<'_>, catalog: &Catalog) -> Result<Deny> {
         line: fields.line,
         wording: String::new(),
         reason: fields.one("reason", text)?,
+        action: fields
+            .one("action", |word| variant("action", word))?
+            .unwrap_or_default(),
         kinds: fields.many("kind", |word| variant("kind", word))?,
         moments: fields.many("when", |word| variant("moment", word))?,
         agents: fields.many("agent", |word| one_of("agent", word, &agents))?,
@@ -231,19 +250,6 @@ fn exception(fields: &Fields<'_>) -> Result<Exception> {
     Ok(exception)
 }
 
-fn trust(fields: &Fields<'_>) -> Result<Vec<String>> {
-    fields.allow_only(&["digest", "reason"], &SETTINGS)?;
-    fields.one("reason", text)?;
-    match fields.many("digest", digest)? {
-        none if none.is_empty() => Err(fields.error(
-            "",
-            "this trust has no `digest`",
-            "`trustcheck list` prints it last.",
-        )),
-        digests => Ok(digests),
-    }
-}
-
 fn rule(word: &str) -> Checked<String> {
     one_of(
         "rule",
@@ -283,10 +289,4 @@ fn date(text: &str) -> Checked<Date> {
 
 fn file_hash(text: &str) -> Checked<String> {
     Ok(digest(text)?.replace("sha256:", ""))
-}
-
-fn digest(text: &str) -> Checked<String> {
-    let remedy = "Give all of it, as `trustcheck list` prints it.";
-    manifest::parse_digest(text)
-        .ok_or_else(|| Mistake(format!("`{text}` is not a SHA-256 hash"), remedy.to_owned()))
 }

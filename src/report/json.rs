@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::review::{DIFF_TIME, LineDiff};
 use crate::formats::unicode::is_invisible;
 use crate::manifest::{Change, Changes, Item, Manifest, VERSION};
-use crate::trust::{ItemState, Scope, Verdict};
+use crate::trust::{ItemState, Scope, Verdict, Voucher};
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {
@@ -96,6 +96,18 @@ struct JudgedItem<'a> {
     state: ItemState,
     #[serde(flatten)]
     item: Cow<'a, Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vouched_by: Option<Voucher>,
+}
+
+impl<'a> JudgedItem<'a> {
+    fn new(state: ItemState, item: Cow<'a, Item>) -> Self {
+        Self {
+            state,
+            item,
+            vouched_by: None,
+        }
+    }
 }
 
 impl<'a> ChangeList<'a> {
@@ -108,16 +120,14 @@ impl<'a> ChangeList<'a> {
         });
         for lost in &verdict.judged.lost {
             if !removed.iter().any(|it| it.item.digest == lost.digest) {
-                removed.push(JudgedItem {
-                    state: ItemState::Removed,
-                    item: Cow::Owned(lost.into()),
-                });
+                removed.push(JudgedItem::new(ItemState::Removed, Cow::Owned(lost.into())));
             }
         }
         for index in verdict.items(|_| true) {
             self.items.push(JudgedItem {
                 state: verdict.judged.states[index],
                 item: Cow::Borrowed(&manifest.items[index]),
+                vouched_by: verdict.judged.vouchers.get(&index).cloned(),
             });
         }
         self.items.extend(removed);
@@ -149,17 +159,15 @@ fn compare_items<'a>(changes: &Changes<'a>) -> Vec<JudgedItem<'a>> {
         } else {
             ItemState::New
         };
-        judged.push(JudgedItem {
-            state,
-            item: Cow::Borrowed(item),
-        });
+        judged.push(JudgedItem::new(state, Cow::Borrowed(item)));
     }
     let mut removed: Vec<&Item> = gone.into_values().flatten().collect();
     removed.sort_by_key(|item| (&item.file, item.line, &item.digest));
-    judged.extend(removed.into_iter().map(|item| JudgedItem {
-        state: ItemState::Removed,
-        item: Cow::Borrowed(item),
-    }));
+    judged.extend(
+        removed
+            .into_iter()
+            .map(|item| JudgedItem::new(ItemState::Removed, Cow::Borrowed(item))),
+    );
     judged
 }
 

@@ -39,6 +39,8 @@ struct DecidedItem<'a> {
     file: &'a str,
     name: &'a str,
     value: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vouched_by: Option<&'a str>,
     #[serde(skip)]
     profile: &'a Profile,
 }
@@ -58,6 +60,13 @@ impl<'a> Entry<'a> {
     fn new(decision: &'a Decision, record: &Record, standing: &Standing<'a>) -> Self {
         let (action, summary) = match &decision.what {
             What::Answered(answer) => ("answer", follow_summary(answer)),
+            What::Passed(_) => (
+                "pass",
+                Some(
+                    "passed without a question, since others vouch for what you have not trusted"
+                        .to_owned(),
+                ),
+            ),
             What::ApprovedDigest(digest) => ("approve", Some(format!("approved all of {digest}"))),
             What::Denied => ("deny", Some("denied the checkout".to_owned())),
             What::DeniedWorktree => ("deny-worktree", Some("denied this worktree".to_owned())),
@@ -74,10 +83,7 @@ impl<'a> Entry<'a> {
             ),
             What::Undid(number) => ("undo", Some(format!("took back decision {number}"))),
         };
-        let answer = match &decision.what {
-            What::Answered(answer) => Some(&**answer),
-            _ => None,
-        };
+        let answer = decision.answer();
         Self {
             number: decision.number,
             at: decision.at,
@@ -126,7 +132,18 @@ impl<'a> Entry<'a> {
                 .iter()
                 .flat_map(|it| Line::indented(5).wrap(Tone::Plain, it, fit)),
         );
+        let mut voucher = None;
         for item in self.items.iter().take(most_items) {
+            if let Some(who) = item
+                .vouched_by
+                .filter(|it| voucher.replace(*it) != Some(*it))
+            {
+                lines.extend(Line::indented(5).wrap(
+                    Tone::Plain,
+                    &format!("on the word of {who}:"),
+                    fit,
+                ));
+            }
             let lead = Line::indented(5)
                 .and(Tone::Dim, item.answer)
                 .padded_to(ANSWER_COLUMN);
@@ -189,25 +206,28 @@ fn items<'a>(answer: &'a Answer, standing: &Standing<'a>) -> Vec<DecidedItem<'a>
     ];
     let mut items = Vec::new();
     for (answer, profiles) in lists {
-        for profile in profiles {
-            let Profile {
-                digest,
-                kind,
-                file,
-                name,
-                value,
-                ..
-            } = profile;
-            items.push(DecidedItem {
-                answer,
-                digest,
-                kind: *kind,
-                file,
-                name,
-                value,
-                profile,
-            });
-        }
+        items.extend(profiles.into_iter().map(|it| DecidedItem::new(answer, it)));
+    }
+    for vouched in &answer.vouched {
+        items.push(DecidedItem {
+            vouched_by: Some(&vouched.who),
+            ..DecidedItem::new("vouched", &vouched.profile)
+        });
     }
     items
+}
+
+impl<'a> DecidedItem<'a> {
+    fn new(answer: &'static str, profile: &'a Profile) -> Self {
+        Self {
+            answer,
+            digest: &profile.digest,
+            kind: profile.kind,
+            file: &profile.file,
+            name: &profile.name,
+            value: &profile.value,
+            vouched_by: None,
+            profile,
+        }
+    }
 }

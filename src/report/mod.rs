@@ -16,6 +16,7 @@ pub mod sweep;
 pub mod tables;
 pub mod view;
 pub mod violations;
+pub mod vouchers;
 pub mod walk;
 pub mod words;
 

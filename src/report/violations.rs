@@ -4,7 +4,7 @@ use super::markdown::{self, code};
 use super::sarif::{self, Alert, Rule};
 use super::words::count;
 use super::{Fit, Line, Tone};
-use crate::policy::{LOCK_RULE, Violation};
+use crate::policy::{LOCK_RULE, REVIEW_RULE, Violation};
 
 const DENY: Rule<'_> = Rule {
     id: "policy-deny",
@@ -19,6 +19,13 @@ const LOCK: Rule<'_> = Rule {
     remedy: "Run `trustcheck lock` and commit the result.",
 };
 
+const REVIEW: Rule<'_> = Rule {
+    id: "policy-require-review",
+    summary: "Agent configuration that no signer has reviewed",
+    explanation: "A policy requires a signed review of every item, and trustcheck.reviews holds no valid one for this.",
+    remedy: "Ask a reviewer to run `trustcheck sign`, and commit the file that it writes.",
+};
+
 /// At most `most` of those that no exception covers, the blocking ones first.
 pub fn text(violations: &[Violation], most: usize, width: usize) -> Vec<Line> {
     let mut open: Vec<&Violation> = unexcused(violations).collect();
@@ -30,8 +37,10 @@ pub fn text(violations: &[Violation], most: usize, width: usize) -> Vec<Line> {
     };
     let mut lines = Vec::new();
     for violation in open.iter().take(most) {
-        let lead = if violation.blocks() {
+        let lead = if violation.refuses() {
             Line::of(Tone::Bad, "denied: ")
+        } else if violation.blocks() {
+            Line::of(Tone::Bad, "blocked: ")
         } else {
             Line::of(Tone::Warn, "warning: ")
         };
@@ -97,10 +106,10 @@ pub fn markdown(violations: &[Violation]) -> String {
 
 pub fn sarif(violations: &[Violation]) -> String {
     let alerts = unexcused(violations).map(|violation| Alert {
-        rule: if violation.rule == LOCK_RULE {
-            LOCK.id
-        } else {
-            DENY.id
+        rule: match violation.rule.as_str() {
+            LOCK_RULE => LOCK.id,
+            REVIEW_RULE => REVIEW.id,
+            _ => DENY.id,
         },
         level: if violation.blocks() {
             "error"
@@ -125,7 +134,7 @@ pub fn sarif(violations: &[Violation]) -> String {
             }
         ),
     });
-    sarif::render([DENY, LOCK].into_iter(), alerts)
+    sarif::render([DENY, LOCK, REVIEW].into_iter(), alerts)
 }
 
 pub fn unexcused(violations: &[Violation]) -> impl Iterator<Item = &Violation> {

@@ -84,6 +84,11 @@ impl Finding {
     }
 }
 
+/// Whether a package manager would ask this address if nothing were set.
+pub fn is_default_registry(inventory: &Inventory, address: &str) -> bool {
+    support::hosts::Hosts::new(inventory).is_default_registry(address)
+}
+
 /// Every rule's findings, the most severe first. One that a file repeats is given once, at its first line.
 pub fn judge(inventory: &Inventory) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();

@@ -13,6 +13,7 @@ mod standing;
 mod version_1;
 mod warnings;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -20,7 +21,9 @@ use serde::{Deserialize, Serialize};
 
 pub use location::{Folders, is_controlled_by};
 pub use receipt::Receipt;
-pub use record::{Answer, Covers, Decision, Follow, Hold, Record, What, is_missing, short_digest};
+pub use record::{
+    Answer, Covers, Decision, Follow, Ground, Hold, Record, Vouched, What, is_missing, short_digest,
+};
 pub use standing::Standing;
 pub use warnings::{Warning, Warnings};
 
@@ -55,6 +58,8 @@ pub struct Store {
 /// Trusted text to compare with.
 pub struct Baseline {
     pub approved: Timestamp,
+    /// See [`What::Passed`].
+    pub is_a_pass: bool,
     pub snapshot: Snapshot,
 }
 
@@ -118,7 +123,13 @@ impl Store {
     }
 
     /// The kept snapshot that is nearest to `current`, so that returning to a branch shows only what is new there.
-    pub fn baseline(&self, record: &Record, current: &Manifest) -> Option<Baseline> {
+    /// `vouched` has the digests of the further items whose text counts as trusted.
+    pub fn baseline(
+        &self,
+        record: &Record,
+        current: &Manifest,
+        vouched: &HashSet<String>,
+    ) -> Option<Baseline> {
         let standing = Standing::of(record);
         let load = |decision: &&Decision| {
             let mut snapshot = self.snapshot(record, decision)?;
@@ -126,12 +137,15 @@ impl Store {
                 && standing.approved_at(&snapshot.manifest.digest).is_none()
             {
                 // Some of it may have been blocked or undone since.
-                let is_trusted =
-                    |item: &manifest::Item| standing.trusted.contains_key(item.digest.as_str());
+                let is_trusted = |item: &manifest::Item| {
+                    standing.trusted.contains_key(item.digest.as_str())
+                        || vouched.contains(&item.digest)
+                };
                 snapshot = snapshot.trusted_part(is_trusted, None);
             }
             Some(Baseline {
                 approved: decision.at,
+                is_a_pass: decision.is_a_pass(),
                 snapshot,
             })
         };

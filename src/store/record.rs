@@ -24,7 +24,8 @@ pub struct Record {
 }
 
 impl Stored for Record {
-    const VERSION: u64 = 2;
+    /// Version 2 is this one without [`What::Passed`] and [`Answer::vouched`].
+    const VERSION: u64 = 3;
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,6 +45,9 @@ pub struct Decision {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum What {
     Answered(Box<Answer>),
+    /// Nobody was asked, since others vouched for what the user had not trusted. It is kept so that a
+    /// later change can be shown as one, and a lost guard noticed.
+    Passed(Box<Answer>),
     /// An approval from a version 1 record. It names a whole checkout, and no item.
     ApprovedDigest(String),
     /// The checkout and all its worktrees are refused, and nothing decided earlier counts.
@@ -77,6 +81,9 @@ pub struct Answer {
     pub trusted: Vec<Profile>,
     /// Items that an earlier decision covered without naming them, as by a whole digest.
     pub carried: Vec<Profile>,
+    /// Items that passed on another's word. The user has not trusted them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vouched: Vec<Vouched>,
     pub blocked: Vec<Profile>,
     /// The digests with which the items were blocked that this trusts after all.
     pub unblocked: Vec<String>,
@@ -84,6 +91,27 @@ pub struct Answer {
     pub accepted_losses: Vec<Profile>,
     /// The trusted items whose loss would ask from now on, by their [`short_digest`].
     pub watched: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vouched {
+    pub profile: Profile,
+    /// The signer's name, or the policy's file.
+    pub who: String,
+    pub ground: Ground,
+}
+
+/// The entry in a policy on which an item passes. It passes only for as long as that is there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ground {
+    /// `[[trust]] digest`, with that digest.
+    Checkout(String),
+    /// `[[trust]] item`, with that digest.
+    Item(String),
+    /// `[[signer]]`, with the fingerprint of its key.
+    Signer(String),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -128,10 +156,21 @@ impl Decision {
     /// The digest under which its text is kept, if any is.
     pub fn snapshot_digest(&self) -> Option<&str> {
         match &self.what {
-            What::Answered(answer) => Some(&answer.digest),
             What::ApprovedDigest(digest) => Some(digest),
+            _ => Some(&self.answer()?.digest),
+        }
+    }
+
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.what {
+            What::Answered(answer) | What::Passed(answer) => Some(answer),
             _ => None,
         }
+    }
+
+    /// Whether it only notes that the checkout passed on others' word.
+    pub fn is_a_pass(&self) -> bool {
+        matches!(self.what, What::Passed(_))
     }
 
     pub fn is_from_version_1(&self) -> bool {

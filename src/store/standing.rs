@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::record::{Answer, Covers, Decision, Follow, Record, What, short_digest};
+use super::record::{Answer, Covers, Decision, Follow, Ground, Record, What, short_digest};
 use crate::manifest::Profile;
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Standing<'a> {
     pub approved: Vec<(&'a str, Timestamp)>,
     /// By digest, each with the number of the decision that trusted it.
     pub trusted: HashMap<&'a str, (&'a Profile, usize)>,
+    /// By digest, the items that once passed on another's word, and on which grounds.
+    pub vouched: HashMap<&'a str, Vec<&'a Ground>>,
     /// Each with the worktree in which it was blocked.
     pub blocked: Vec<(&'a Profile, &'a str)>,
     pub follows: Vec<(&'a Decision, &'a Follow)>,
@@ -46,8 +48,9 @@ impl<'a> Standing<'a> {
         // Up to this number, decisions were taken while one that is now undone still counted.
         let mut doubtful_until = 0;
         for decision in &record.decisions {
-            if let What::Answered(answer) = &decision.what {
-                for profile in answer.trusted.iter().chain(&answer.carried) {
+            if let Some(answer) = decision.answer() {
+                let vouched = answer.vouched.iter().map(|it| &it.profile);
+                for profile in answer.trusted.iter().chain(&answer.carried).chain(vouched) {
                     standing
                         .known
                         .insert(short_digest(&profile.digest), profile);
@@ -72,7 +75,7 @@ impl<'a> Standing<'a> {
 
     fn add(&mut self, decision: &'a Decision, doubtful_until: usize) {
         match &decision.what {
-            What::Answered(answer) => {
+            What::Answered(answer) | What::Passed(answer) => {
                 self.answers.push(decision);
                 self.add_answer(decision, answer);
                 // These rest on earlier decisions, and so fall with any of them.
@@ -124,7 +127,14 @@ impl<'a> Standing<'a> {
             self.trusted
                 .insert(&profile.digest, (profile, decision.number));
         }
+        for it in &answer.vouched {
+            self.vouched
+                .entry(&it.profile.digest)
+                .or_default()
+                .push(&it.ground);
+        }
         for profile in &answer.blocked {
+            self.vouched.remove(profile.digest.as_str());
             self.trusted.remove(profile.digest.as_str());
             self.blocked.push((profile, &decision.root));
         }
@@ -142,6 +152,11 @@ impl<'a> Standing<'a> {
     fn approve(&mut self, digest: &'a str, at: Timestamp) {
         self.approved.retain(|(known, _)| *known != digest);
         self.approved.push((digest, at));
+    }
+
+    /// The latest answer that the user gave themselves.
+    pub fn last_own_answer(&self) -> Option<&'a Decision> {
+        self.answers.iter().copied().rfind(|it| !it.is_a_pass())
     }
 
     /// When the user approved this digest of a whole checkout.

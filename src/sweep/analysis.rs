@@ -13,7 +13,7 @@ use crate::manifest::{self, Item, Manifest, Profile};
 use crate::policy::{self, Policy, Violation};
 use crate::rules::Finding;
 use crate::store::Folders;
-use crate::tree::git::{Repository, Tracked};
+use crate::tree::git::Tracked;
 use crate::tree::{self, Lookups, Tree};
 
 /// The analyses that are kept have no more pinned files than this together, which bounds their memory.
@@ -88,9 +88,8 @@ impl Analyser {
         })
     }
 
-    pub(super) fn of_commit(&self, repository: &Repository, commit: &str) -> Result<Arc<Analysis>> {
-        let tracked = repository.commit(commit)?;
-        self.analyse(&Tree::survey(&tracked)?, &Start::default(), Some(&tracked))
+    pub(super) fn of_commit(&self, tracked: &Tracked) -> Result<Arc<Analysis>> {
+        self.analyse(&Tree::survey(tracked)?, &Start::default(), Some(tracked))
     }
 
     pub(super) fn of_disk(&self, tree: &Tree<'_>, start: &Start) -> Result<Arc<Analysis>> {

@@ -12,6 +12,7 @@ use crate::detect::{Start, own_folder};
 use crate::error::{Error, Result};
 use crate::launch::Opened;
 use crate::platform;
+use crate::reviews::Reviews;
 use crate::store::{Folders, Record, Store};
 use crate::tree::checkout::{self, Checkout};
 use crate::tree::git::{Branch, Repository};
@@ -180,6 +181,7 @@ impl Sweeper {
                 .iter()
                 .any(|it| it.owner(catalog).is_some()),
             borrowed: &borrowed,
+            reviews: self.reviews(&*opened.source),
         };
         let place = self.place(&known, &analysis, found)?;
         // The files on the disk are reported even if git's own are broken.
@@ -265,8 +267,13 @@ impl Sweeper {
         let known = Known::open(checkout, Store::new(&Folders::outside(&checkout.root)?))?;
         let mut report = Report::new(&checkout.root, kind);
         for (commit, names) in commits {
-            let analysis = self.analyser.of_commit(&repository, commit);
-            let place = analysis.and_then(|it| self.place(&known, &it, Seen::of(Subject::Git)));
+            let place = repository.commit(commit).and_then(|tracked| {
+                let seen = Seen {
+                    reviews: self.reviews(&tracked),
+                    ..Seen::of(Subject::Git)
+                };
+                self.place(&known, &*self.analyser.of_commit(&tracked)?, seen)
+            });
             for name in names {
                 match place.clone() {
                     Ok(place) => report.places.push(Place {
@@ -279,6 +286,15 @@ impl Sweeper {
             }
         }
         Ok(report)
+    }
+
+    /// A sweep names no rejected review, so without a signer there is nothing to read.
+    fn reviews(&self, source: &dyn Source) -> Reviews {
+        let policies = &self.analyser.of_machine;
+        if policies.iter().all(|it| it.signers.is_empty()) {
+            return Reviews::default();
+        }
+        Reviews::read(source, policies)
     }
 
     fn place(&self, known: &Known<'_>, analysis: &Analysis, seen: Seen<'_>) -> Result<Place> {
@@ -294,6 +310,7 @@ impl Sweeper {
             digest: &analysis.manifest.digest,
             violations: &analysis.against_machine,
             malware: &analysis.malware,
+            reviews: &seen.reviews,
             in_scope: vec![true; analysis.items.len()],
             is_agents_own: seen.is_agents_own,
             from_main_checkout: seen.borrowed,
@@ -333,6 +350,7 @@ struct Seen<'a> {
     subject: Subject,
     is_agents_own: bool,
     borrowed: &'a [String],
+    reviews: Reviews,
 }
 
 impl Seen<'_> {
@@ -341,6 +359,7 @@ impl Seen<'_> {
             subject,
             is_agents_own: false,
             borrowed: &[],
+            reviews: Reviews::default(),
         }
     }
 }

@@ -99,7 +99,10 @@ impl Work<Trace> for Sweeper {
         {
             let mut has_it = |commit: &str| {
                 let scan = || {
-                    let analysis = self.analyser.of_commit(&repository, commit).ok()?;
+                    let analysis = self
+                        .analyser
+                        .of_commit(&repository.commit(commit).ok()?)
+                        .ok()?;
                     Some(
                         analysis
                             .items

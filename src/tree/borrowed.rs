@@ -71,6 +71,10 @@ impl Source for WithBorrowed {
         }
     }
 
+    fn read_small(&self, file: &str, most_bytes: u64) -> Result<Option<Blob>> {
+        self.own.read_small(file, most_bytes)
+    }
+
     fn read_link(&self, link: &str) -> Result<String> {
         match (self.files.get(link), in_lender(link)) {
             (Some(Borrowed::LinkTo(target)), _) => Ok(target.clone()),

@@ -2,6 +2,7 @@
 //! path of any length works and a name swapped during the check cannot lead outside.
 
 use std::cell::RefCell;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -74,7 +75,7 @@ impl Disk {
             .map_err(|cause| unreadable(folder, &cause))
     }
 
-    fn read_file(&self, file: &str) -> io::Result<Blob> {
+    fn open_file(&self, file: &str) -> io::Result<(File, Metadata)> {
         let folder = self.open_folder(path::parent(file))?;
         let handle = folder.open_file_with(
             path::to_native(path::name(file)),
@@ -84,8 +85,12 @@ impl Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is no longer a regular file"));
         }
-        Blob::read(handle, metadata.len(), platform::is_executable(&metadata))
+        Ok((handle, metadata))
     }
+}
+
+fn read_opened((handle, metadata): (File, Metadata)) -> io::Result<Blob> {
+    Blob::read(handle, metadata.len(), platform::is_executable(&metadata))
 }
 
 impl Source for Disk {
@@ -105,8 +110,17 @@ impl Source for Disk {
     }
 
     fn read(&self, file: &str) -> Result<Blob> {
-        self.read_file(file)
+        self.open_file(file)
+            .and_then(read_opened)
             .map_err(|cause| unreadable(file, &cause))
+    }
+
+    fn read_small(&self, file: &str, most_bytes: u64) -> Result<Option<Blob>> {
+        let opened = self
+            .open_file(file)
+            .map_err(|cause| unreadable(file, &cause))?;
+        let blob = (opened.1.len() <= most_bytes).then(|| read_opened(opened));
+        blob.transpose().map_err(|cause| unreadable(file, &cause))
     }
 
     fn read_link(&self, link: &str) -> Result<String> {

@@ -53,6 +53,10 @@ pub trait Source {
     /// Lists one folder that the survey left out.
     fn list(&self, folder: &str) -> Result<Folder>;
     fn read(&self, file: &str) -> Result<Blob>;
+    /// Nothing if the file is larger. Where its size is known beforehand, it is then not read.
+    fn read_small(&self, file: &str, most_bytes: u64) -> Result<Option<Blob>> {
+        Ok(Some(self.read(file)?).filter(|it| it.size() <= most_bytes))
+    }
     fn read_link(&self, link: &str) -> Result<String>;
     /// The root's absolute path, which lets an absolute reference lead back inside.
     fn location(&self) -> String;

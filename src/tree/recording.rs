@@ -96,6 +96,15 @@ impl Source for Recording<'_> {
         blob
     }
 
+    fn read_small(&self, file: &str, most_bytes: u64) -> Result<Option<Blob>> {
+        // A file that is not read can have granted nothing.
+        let blob = self.source.read_small(file, most_bytes)?;
+        if let Some(blob) = &blob {
+            self.note(Question::Read(file.to_owned()), Some(blob.fingerprint()));
+        }
+        Ok(blob)
+    }
+
     fn read_link(&self, link: &str) -> Result<String> {
         let target = self.source.read_link(link);
         let hash = target.as_deref().ok().map(hash_link);

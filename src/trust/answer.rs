@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::items::ItemState;
 use super::judged::{Judged, Scope};
+use super::vouching::Voucher;
 use crate::manifest::{Loss, Profile};
-use crate::store::{Answer, Covers, Follow, Standing, short_digest};
+use crate::store::{Answer, Covers, Follow, Standing, Vouched, short_digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
@@ -61,7 +62,10 @@ impl Question<'_> {
                 (Some(Choice::Block), ItemState::Blocked) => {}
                 (Some(Choice::Block), _) => answer.blocked.push(profile.clone()),
                 (_, ItemState::Trusted) if is_stored => {}
-                (None, ItemState::Trusted) => answer.carried.push(profile.clone()),
+                (None, ItemState::Trusted) => match self.judged.trusted_through(index) {
+                    Some(voucher) => answer.vouched.extend(self.newly_vouched(profile, voucher)),
+                    None => answer.carried.push(profile.clone()),
+                },
                 (Some(_), _) => {
                     answer.trusted.push(profile.clone());
                     answer.unblocked.extend(
@@ -85,8 +89,12 @@ impl Question<'_> {
             }
         }
         let has_open_loss = self.settle_losses(choices, &mut answer);
-        let is_all_trusted =
-            (0..self.profiles.len()).all(|index| self.is_trusted_after(choices, index));
+        // What rests on another's word must not become the user's own approval.
+        let is_own = |index: usize| {
+            choices.items.contains_key(&index) || self.judged.trusted_through(index).is_none()
+        };
+        let is_all_trusted = (0..self.profiles.len())
+            .all(|index| self.is_trusted_after(choices, index) && is_own(index));
         answer.is_whole =
             is_all_trusted && !has_open_loss && (choices.is_for_all || !self.judged.is_blind);
         answer.lifts_denial =
@@ -105,6 +113,16 @@ impl Question<'_> {
             covers,
         });
         answer
+    }
+
+    fn newly_vouched(&self, profile: &Profile, voucher: &Voucher) -> Option<Vouched> {
+        let known = self.standing.vouched.get(profile.digest.as_str());
+        let is_known = known.is_some_and(|it| it.contains(&&voucher.ground));
+        (!is_known).then(|| Vouched {
+            profile: profile.clone(),
+            who: voucher.who.clone(),
+            ground: voucher.ground.clone(),
+        })
     }
 
     /// What is gone stays watched until its loss is accepted or its successor trusted. Says whether any does.

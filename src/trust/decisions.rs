@@ -5,10 +5,12 @@ use std::path::Path;
 use super::items::ItemState;
 use super::judged::{Evidence, Judged, Scope};
 use super::verdict::{Scanned, Verdict, decide};
+use super::vouching::Vouching;
 use crate::error::Result;
 use crate::graph::Malware;
 use crate::manifest::{Manifest, Profile};
 use crate::policy::{Policy, Violation};
+use crate::reviews::Reviews;
 use crate::store::{Record, Standing, Store};
 use crate::tree::checkout::{self, Checkout};
 use crate::tree::git::History;
@@ -43,6 +45,7 @@ pub struct Found<'a> {
     /// Of the system's and the user's policy.
     pub violations: &'a [Violation],
     pub malware: &'a [Malware],
+    pub reviews: &'a Reviews,
     pub in_scope: Vec<bool>,
     pub is_agents_own: bool,
     pub from_main_checkout: &'a [String],
@@ -55,6 +58,7 @@ pub struct Decisions<'a> {
     pub checkout: &'a Checkout,
     pub store: &'a Store,
     pub record: &'a Record,
+    /// The system's and the user's only, since a repository cannot approve itself.
     pub policies: &'a [Policy],
     pub scope: Option<&'a Scope>,
 }
@@ -63,7 +67,16 @@ impl Decisions<'_> {
     pub fn verdict(&self, found: Found<'_>) -> Result<Verdict> {
         let standing = Standing::of(self.record);
         let root = &path::from_native(&self.checkout.root);
+        let vouching = Vouching {
+            policies: self.policies,
+            reviews: found.reviews,
+            standing: &standing,
+            checkout_digest: found.digest,
+        };
         let scanned = Scanned {
+            trusted_by: vouching
+                .policy_trusting(found.digest)
+                .map(|it| it.origin.clone()),
             root,
             digest: found.digest,
             in_scope: found.in_scope.clone(),
@@ -71,8 +84,8 @@ impl Decisions<'_> {
             violations: found.violations,
             suspects: self.suspects(&found, &standing)?,
         };
-        Ok(decide(scanned, &standing, self.policies, |is_approved| {
-            self.judge_items(&found, &standing, is_approved)
+        Ok(decide(scanned, &standing, |is_approved| {
+            self.judge_items(&found, &vouching, is_approved)
         }))
     }
 
@@ -92,17 +105,15 @@ impl Decisions<'_> {
         Ok(suspects)
     }
 
-    fn judge_items(&self, found: &Found<'_>, standing: &Standing<'_>, is_approved: bool) -> Judged {
-        if standing.answers.is_empty() {
-            let state = if is_approved {
-                ItemState::Trusted
-            } else {
-                ItemState::New
-            };
-            return Judged::all(state, found.in_scope.len());
+    fn judge_items(&self, found: &Found<'_>, vouching: &Vouching<'_>, is_approved: bool) -> Judged {
+        let standing = vouching.standing;
+        if standing.answers.is_empty() && !vouching.is_possible() {
+            return Judged::all(ItemState::New, found.in_scope.len());
         }
         let Checkout { root, identity, .. } = self.checkout;
-        let can_follow = !standing.follows.is_empty() && found.subject == Subject::Disk;
+        let can_follow = !standing.follows.is_empty()
+            && found.subject == Subject::Disk
+            && self.policies.iter().all(|it| it.allows_follow);
         let history = can_follow.then(|| History::open(root)).flatten();
         let ((manifest, profiles), branch) = ((found.details)(), found.subject.branch(root));
         let evidence = Evidence {
@@ -114,6 +125,7 @@ impl Decisions<'_> {
             version_1: &self.store.version_1_manifests(self.record, standing),
             history: history.as_ref(),
             borrowed: found.from_main_checkout,
+            vouching,
         };
         let mut judged = Judged::new(&evidence, standing, is_approved);
         let is_new_worktree =

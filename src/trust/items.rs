@@ -68,7 +68,10 @@ pub fn blocks(
             } else if alike.iter().any(|(_, it)| it.value == block.value) {
                 alike.retain(|(_, it)| it.value == block.value);
             } else {
-                alike.retain(|(_, it)| !standing.trusted.contains_key(it.digest.as_str()));
+                let has_passed = |digest: &str| {
+                    standing.trusted.contains_key(digest) || standing.vouched.contains_key(digest)
+                };
+                alike.retain(|(_, it)| !has_passed(&it.digest));
             }
         }
         for (index, _) in alike {

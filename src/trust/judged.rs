@@ -1,11 +1,13 @@
 //! Judges every item of a checkout, and every loss, against the user's decisions.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::follow::Following;
 use super::items::{self, ItemState, TrustedByFile};
 use super::losses::{self, Absent, Checkout};
+use super::vouching::{Voucher, Vouching};
 use crate::manifest::{self, Identity, Loss, Manifest, Profile};
+use crate::reviews;
 use crate::store::Standing;
 use crate::tree::git::History;
 
@@ -39,6 +41,7 @@ pub struct Evidence<'a> {
     pub history: Option<&'a History>,
     /// The pinned files that lie in the main checkout of this linked worktree.
     pub borrowed: &'a [String],
+    pub vouching: &'a Vouching<'a>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -47,6 +50,10 @@ pub struct Judged {
     pub states: Vec<ItemState>,
     /// For each item that is blocked, the digests with which it was.
     pub blocks: HashMap<usize, Vec<String>>,
+    /// Who speaks for each item that the user has not trusted.
+    pub vouchers: BTreeMap<usize, Voucher>,
+    /// The digests of the items that passed earlier on the word of someone who still counts.
+    pub vouched_earlier: HashSet<String>,
     /// Every watched item that is gone, with no answer on that yet.
     pub absent: Vec<Absent>,
     /// Those of them that are asked about, and those whose loss is followed.
@@ -64,7 +71,14 @@ impl Judged {
         }
     }
 
-    /// With `is_approved`, the checkout's digest is, so only a block can stand in an item's way.
+    /// The item's voucher, if that is why it is trusted.
+    pub fn trusted_through(&self, index: usize) -> Option<&Voucher> {
+        self.vouchers
+            .get(&index)
+            .filter(|_| self.states[index] == ItemState::Trusted)
+    }
+
+    /// With `is_approved`, the user has approved the checkout's digest, so only a block can stand in an item's way.
     pub fn new(evidence: &Evidence<'_>, standing: &Standing<'_>, is_approved: bool) -> Self {
         let trusted = TrustedByFile::new(standing);
         let following = evidence.history.map(|history| Following {
@@ -78,6 +92,7 @@ impl Judged {
         });
         let mut judged = Self {
             blocks: items::blocks(evidence.profiles, standing, evidence.root),
+            vouched_earlier: evidence.vouching.earlier_items(),
             ..Self::default()
         };
         let present: HashSet<&str> = evidence
@@ -88,7 +103,9 @@ impl Judged {
         let known: HashSet<Identity<'_>> = standing
             .trusted
             .values()
-            .map(|(it, _)| it.identity())
+            .map(|(it, _)| *it)
+            .chain(standing.vouched.keys().filter_map(|it| standing.known(it)))
+            .map(Profile::identity)
             .collect();
         for (index, (profile, item)) in evidence
             .profiles
@@ -105,6 +122,7 @@ impl Judged {
                 || old_approvals
                     .clone()
                     .any(|it| items::is_covered_by(it, item, evidence.manifest))
+                || judged.add_voucher(index, evidence.vouching.voucher(item))
             {
                 ItemState::Trusted
             } else if following
@@ -121,10 +139,16 @@ impl Judged {
             };
             judged.states.push(state);
         }
-        if !is_approved {
+        let vouching = evidence.vouching;
+        if !is_approved && vouching.policy_trusting(vouching.checkout_digest).is_none() {
             judged.add_losses(evidence, standing, following.as_ref());
         }
         judged
+    }
+
+    /// Says whether there is one that suffices.
+    fn add_voucher(&mut self, index: usize, voucher: Option<Voucher>) -> bool {
+        voucher.is_some_and(|it| self.vouchers.entry(index).or_insert(it).suffices)
     }
 
     fn add_losses(
@@ -142,6 +166,15 @@ impl Judged {
         let absent = losses::find(&checkout, standing, evidence.version_1);
         self.is_blind = absent.is_none() && !standing.answers.is_empty();
         self.absent = absent.unwrap_or_default();
+        let reviews = evidence.vouching.reviews;
+        if !self.absent.is_empty()
+            && !reviews.is_empty()
+            && reviews.has_layout(&reviews::layout(evidence.manifest))
+        {
+            // A signer saw the project without these.
+            self.absent
+                .retain(|it| it.successor.is_some() || reviews::is_personal(&it.profile.file));
+        }
         for Absent { profile, successor } in &self.absent {
             match successor {
                 Some(index) if self.states[*index] == ItemState::New => {

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::items::ItemState;
 use crate::detect::Kind;
 use crate::manifest::{self, Identity, Loss, Manifest, Profile};
-use crate::store::{Answer, Decision, Standing, What, short_digest};
+use crate::store::{Answer, Decision, Standing, short_digest};
 
 /// An item that was watched and is no longer here.
 #[derive(Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub fn find(
 ) -> Option<Vec<Absent>> {
     let mut latest: HashMap<Option<&str>, (&Decision, &Answer)> = HashMap::new();
     for decision in &standing.answers {
-        if let What::Answered(answer) = &decision.what {
+        if let Some(answer) = decision.answer() {
             latest.insert(decision.branch.as_deref(), (decision, answer));
         }
     }

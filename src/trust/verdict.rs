@@ -1,11 +1,13 @@
 //! Sets what a scan found beside the user's decisions and the machine's policies.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::items::ItemState;
 use super::judged::Judged;
-use crate::policy::{Policy, Violation};
+use crate::policy::Violation;
 use crate::store::Standing;
 
 /// What the decision needs to know of a scan.
@@ -18,6 +20,8 @@ pub struct Scanned<'a> {
     /// It is an agent's own folder, or lies in one. To find nothing there says little.
     pub is_agents_own: bool,
     pub violations: &'a [Violation],
+    /// The policy that approves this digest for everyone.
+    pub trusted_by: Option<String>,
     /// The places of the items that an advisory names, and that the user has not trusted since.
     pub suspects: Vec<usize>,
 }
@@ -37,6 +41,8 @@ pub struct Verdict {
     pub judged: Judged,
     /// See [`Scanned::suspects`].
     pub suspects: Vec<usize>,
+    /// The places of the items that a policy keeps out of every launch.
+    pub blocked_by_policy: BTreeSet<usize>,
 }
 
 impl Verdict {
@@ -44,6 +50,14 @@ impl Verdict {
     pub fn items(&self, fits: impl Fn(ItemState) -> bool) -> Vec<usize> {
         let is_wanted = |index: &usize| self.in_scope[*index] && fits(self.judged.states[*index]);
         (0..self.in_scope.len()).filter(is_wanted).collect()
+    }
+
+    /// Whether anything is trusted only on another's word.
+    pub fn has_vouched(&self) -> bool {
+        self.judged
+            .vouchers
+            .keys()
+            .any(|it| self.judged.trusted_through(*it).is_some())
     }
 
     /// Whether anything passes only because it is followed.
@@ -64,7 +78,7 @@ pub enum Status {
     Unapproved,
     /// The user approved this checkout, but in another state.
     Changed,
-    /// Nothing waits for an answer, but an item that the user blocked is still on the disk.
+    /// Nothing waits for an answer, but an item that the user or a policy blocked is still on the disk.
     Restricted,
     /// The user refused this checkout, whatever is in it.
     Denied,
@@ -79,25 +93,18 @@ impl Status {
     }
 }
 
-/// `policies` must be the system's and the user's only, since a repository cannot approve itself.
-///
-/// `judge` is told whether the digest is approved. It takes time, so it is called only if needed.
+/// `judge` is told whether the user has approved the digest. It takes time, so it is called only if needed.
 pub fn decide(
     scanned: Scanned<'_>,
     standing: &Standing<'_>,
-    policies: &[Policy],
     judge: impl FnOnce(bool) -> Judged,
 ) -> Verdict {
     let approved_at = standing.approved_at(scanned.digest);
-    let trusted_by = policies
-        .iter()
-        .find(|policy| policy.trusted.iter().any(|digest| digest == scanned.digest))
-        .map(|policy| policy.origin.clone());
-    let is_approved = approved_at.is_some() || trusted_by.is_some();
-    let mut judged = if is_approved && standing.blocked.is_empty() {
+    let is_approved = approved_at.is_some() || scanned.trusted_by.is_some();
+    let mut judged = if approved_at.is_some() && standing.blocked.is_empty() {
         Judged::all(ItemState::Trusted, scanned.in_scope.len())
     } else {
-        judge(is_approved)
+        judge(approved_at.is_some())
     };
     for index in &scanned.suspects {
         if matches!(
@@ -106,13 +113,23 @@ pub fn decide(
         ) {
             judged.states[*index] = ItemState::New;
         }
+        judged.vouchers.remove(index);
+    }
+    let enforced = scanned
+        .violations
+        .iter()
+        .filter(|it| it.blocks() && !it.refuses());
+    let blocked_by_policy: BTreeSet<usize> = enforced.flat_map(|it| it.items.clone()).collect();
+    for index in &blocked_by_policy {
+        judged.states[*index] = ItemState::Blocked;
     }
     let mut verdict = Verdict {
+        blocked_by_policy,
         suspects: scanned.suspects,
         status: Status::Trusted,
         approved_at,
         denied_at: standing.denied_at(scanned.root),
-        trusted_by,
+        trusted_by: scanned.trusted_by,
         has_changes: false,
         in_scope: scanned.in_scope,
         judged,
@@ -123,7 +140,7 @@ pub fn decide(
         || verdict.judged.is_blind
         || scanned.is_agents_own && !is_approved && !has_answers;
 
-    verdict.status = if scanned.violations.iter().any(Violation::blocks) {
+    verdict.status = if scanned.violations.iter().any(Violation::refuses) {
         Status::AgainstPolicy
     } else if verdict.denied_at.is_some() {
         Status::Denied
@@ -144,31 +161,26 @@ pub fn decide(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::detect::Catalog;
-    use crate::policy::{self, Mode};
+    use crate::policy::{Action, Mode};
 
     const DIGEST: &str = "sha256:1111111111111111111111111111111111111111111111111111111111111111";
 
     /// The status of a checkout with one item, which is in `state` unless the digest is approved.
-    fn status(
-        standing: &Standing<'_>,
-        policies: &[Policy],
-        violations: &[Violation],
-        state: ItemState,
-    ) -> Status {
+    fn status(standing: &Standing<'_>, violations: &[Violation], state: ItemState) -> Status {
         let scanned = Scanned {
             root: "/widget",
             digest: DIGEST,
             in_scope: vec![true],
             is_agents_own: false,
             violations,
+            trusted_by: None,
             suspects: Vec::new(),
         };
         let judge = |_| Judged {
             states: vec![state],
             ..Judged::default()
         };
-        decide(scanned, standing, policies, judge).status
+        decide(scanned, standing, judge).status
     }
 
     fn approving() -> Standing<'static> {
@@ -183,11 +195,6 @@ mod tests {
         standing
     }
 
-    fn policy_trusting(digest: &str) -> [Policy; 1] {
-        let text = format!("version = 1\n[[trust]]\ndigest = \"{digest}\"\n");
-        [policy::parse("policy.toml", &text, &Catalog::load(None).unwrap()).unwrap()]
-    }
-
     fn violation(mode: Mode) -> [Violation; 1] {
         [Violation {
             file: "AGENTS.md".to_owned(),
@@ -198,6 +205,7 @@ mod tests {
             policy_line: 2,
             reason: None,
             mode,
+            action: Action::Refuse,
             exception: None,
             items: Vec::new(),
         }]
@@ -211,46 +219,21 @@ mod tests {
             (ItemState::Followed, Status::Trusted),
             (ItemState::Blocked, Status::Restricted),
         ] {
-            assert_eq!(status(&Standing::default(), &[], &[], state), expected);
+            assert_eq!(status(&Standing::default(), &[], state), expected);
         }
-        assert_eq!(
-            status(&approving(), &[], &[], ItemState::New),
-            Status::Trusted
-        );
-    }
-
-    #[test]
-    fn a_policy_approves_only_the_digest_that_it_names() {
-        let with = |digest: &str| {
-            status(
-                &Standing::default(),
-                &policy_trusting(digest),
-                &[],
-                ItemState::New,
-            )
-        };
-        assert_eq!(with(DIGEST), Status::Trusted);
-        assert_eq!(with(&DIGEST.replace('1', "2")), Status::Unapproved);
-    }
-
-    #[test]
-    fn a_denial_holds_when_a_policy_approves() {
-        assert_eq!(
-            status(&denying(), &policy_trusting(DIGEST), &[], ItemState::New),
-            Status::Denied
-        );
+        assert_eq!(status(&approving(), &[], ItemState::New), Status::Trusted);
     }
 
     #[test]
     fn an_enforced_violation_overrides_the_user_and_a_warning_does_not() {
         for standing in [approving(), denying(), Standing::default()] {
             assert_eq!(
-                status(&standing, &[], &violation(Mode::Enforce), ItemState::New),
+                status(&standing, &violation(Mode::Enforce), ItemState::New),
                 Status::AgainstPolicy
             );
         }
         assert_eq!(
-            status(&approving(), &[], &violation(Mode::Warn), ItemState::New),
+            status(&approving(), &violation(Mode::Warn), ItemState::New),
             Status::Trusted
         );
     }

@@ -52,6 +52,8 @@ mod skipping;
 mod store;
 #[cfg(unix)]
 mod sweep;
+#[cfg(unix)]
+mod team;
 #[cfg(target_os = "linux")]
 mod traced;
 #[cfg(unix)]

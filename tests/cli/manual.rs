@@ -116,8 +116,8 @@ fn every_command_in_the_prose_has_the_options_that_it_is_given() {
             let Some(command) = span.strip_prefix("trustcheck ") else {
                 continue;
             };
-            // The second is the first line of a lock file.
-            if command.contains('\n') || command == "manifest 1" {
+            // Those two are the first lines of a lock and of a review.
+            if command.contains('\n') || ["manifest 1", "review 1"].contains(&command) {
                 continue;
             }
             assert_eq!(
@@ -173,7 +173,7 @@ fn every_link_leads_somewhere() {
                     .trim_start_matches(['#', ' '])
                     .to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', ',', ':'], "")
+                    .replace(['`', ',', ':', '[', ']', '\'', '?'], "")
             };
             assert!(
                 anchor.is_empty() || headings.any(|heading| slug(heading) == anchor),

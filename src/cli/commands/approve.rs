@@ -13,7 +13,7 @@ use crate::cli::prompt::Prompt;
 use crate::cli::{named_items, verdict, walk};
 use crate::error::{Error, Result};
 use crate::report::words::{self, count};
-use crate::report::{self, Tone};
+use crate::report::{self, Tone, vouchers};
 use crate::tree::path;
 use crate::trust::{Choice, ItemState, Status};
 
@@ -45,10 +45,17 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         return Ok(Exit::Refused);
     }
     verdict::print_violations(&inspection, console);
-    let source = arguments
+    let source = match arguments
         .follow
         .then(|| answering::followed_source(&inspector))
-        .transpose()?;
+        .transpose()
+    {
+        Err(error) if inspector.policies()?.iter().any(|it| !it.allows_follow) => {
+            console.error(&error);
+            return Ok(Exit::Refused);
+        }
+        source => source?,
+    };
     if !arguments.items.is_empty() {
         let choice = if arguments.follow {
             Choice::Follow
@@ -85,7 +92,16 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             look_again,
         )),
         (None, Some(_)) if inspection.verdict.status == Status::Trusted => {
-            console.say(Tone::Plain, "It is approved already.");
+            let names = vouchers::names(&inspection.verdict);
+            let on_whose_word = if names.is_empty() {
+                names
+            } else {
+                format!(", on the word of {names}")
+            };
+            console.say(
+                Tone::Plain,
+                &format!("It is approved already{on_whose_word}."),
+            );
             Ok(Exit::Success)
         }
         (None, Some(prompt)) if inspection.verdict.status == Status::Restricted => {
@@ -127,6 +143,12 @@ fn approve(
     for index in verdict.items(|it| it == ItemState::Followed) {
         choices.items.insert(index, Choice::Trust);
     }
+    // After a review that left them out, items stay on their vouchers' word.
+    for index in verdict.items(|_| !verdict.has_changes) {
+        if verdict.judged.trusted_through(index).is_some() {
+            choices.items.insert(index, Choice::Trust);
+        }
+    }
     choices.losses.extend(
         verdict
             .judged
@@ -160,8 +182,9 @@ fn approve(
     if blocked > 0 {
         status = Status::Restricted;
         sentence += &format!(
-            " That leaves out {} that you blocked.",
-            count(blocked, "item")
+            " That leaves out {} that {} blocked.",
+            count(blocked, "item"),
+            verdict::who_blocked(&inspection.verdict)
         );
     }
     if let Some(source) = followed_source {

@@ -19,7 +19,8 @@ use crate::graph::Inventory;
 use crate::manifest::{Changes, Skipped, Snapshot};
 use crate::report::json::{self, ChangeList};
 use crate::report::review::{self, Screen};
-use crate::report::{Tone, markdown, words};
+use crate::report::{Tone, markdown, vouchers, words};
+use crate::reviews::Reviews;
 use crate::store::Folders;
 use crate::tree::Disk;
 use crate::tree::checkout::Checkout;
@@ -63,7 +64,10 @@ fn since_approval(arguments: &Arguments, console: &Console) -> Result<Exit> {
     console.name_subject(&inspector.checkout.root, arguments.content.rev.as_deref());
     let root = &inspector.checkout.root;
     let inspection = match arguments.content.tracked(root)? {
-        Some(tracked) => inspector.inspect_other(scan_tracked(&tracked)?, Subject::Git)?,
+        Some(tracked) => {
+            let reviews = Reviews::read(&tracked, &inspector.policies()?);
+            inspector.inspect_other(scan_tracked(&tracked)?, Subject::Git, reviews.into())?
+        }
         None => inspector.inspect()?,
     };
     let Inspection { scan, verdict, .. } = &inspection;
@@ -124,6 +128,11 @@ fn why_unchanged(inspector: &Inspector, Inspection { verdict, .. }: &Inspection)
         format!("No changes since you approved it on {}.", words::date(at))
     } else if let Some(policy) = &verdict.trusted_by {
         format!("No changes from what {policy} trusts.")
+    } else if verdict.has_vouched() {
+        format!(
+            "No changes from what you have decided on, or {} vouches for.",
+            vouchers::names(verdict)
+        )
     } else if verdict.in_scope.contains(&true) {
         "No changes: you have decided on every item.".to_owned()
     } else {

@@ -22,6 +22,7 @@ pub mod revoke;
 pub mod run;
 pub mod shell_init;
 pub mod show;
+pub mod sign;
 pub mod status;
 pub mod sweep;
 pub mod undo;

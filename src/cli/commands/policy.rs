@@ -14,10 +14,11 @@ use crate::cli::inspect::Inspector;
 use crate::cli::lock_comparison::LockComparison;
 use crate::cli::options::{Folder, Format, Target};
 use crate::error::{Error, Result};
-use crate::graph::Inventory;
+use crate::graph::{Inventory, Item};
 use crate::manifest::{self, Manifest};
 use crate::policy::{self, FILE, Policy, Violation, starter};
-use crate::report::{self, Tone, violations, words};
+use crate::report::{self, Tone, violations, vouchers, words};
+use crate::reviews::Reviews;
 use crate::tree::Searched;
 use crate::tree::checkout::Checkout;
 use crate::tree::git::{Repository, Tracked};
@@ -25,6 +26,8 @@ use crate::tree::{Disk, Source, path};
 
 /// How long before it expires an exception is mentioned.
 const NOTICE_DAYS: i32 = 14;
+/// Reviews that are named for granting nothing.
+const MOST_REJECTIONS: usize = 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -70,6 +73,7 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     for file in &arguments.policy {
         policies.push(policy::load(file, inspector.catalog()?)?);
     }
+    let of_others = policies.len();
     if !inspector.is_home() {
         policies.extend(own_policies(arguments, &inspector, source)?);
     }
@@ -97,9 +101,41 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
         .iter()
         .flat_map(|policy| expiring(policy, today))
         .collect();
-    notes.extend(policies[of_machine..].iter().filter(|policy| !policy.trusted.is_empty()).map(|policy| {
+    notes.extend(policies[of_machine..].iter().filter(|it| !it.trusted.is_empty() || !it.trusted_items.is_empty()).map(|policy| {
         format!("[[trust]] in {} is ignored: only the system's and the user's policy can approve.", policy.origin)
     }));
+    for policy in policies[of_others..]
+        .iter()
+        .filter(|it| !it.signers.is_empty())
+    {
+        notes.push(format!(
+            "[[signer]] in {} is ignored: a repository cannot name its own signers.",
+            policy.origin
+        ));
+    }
+    if !inspector.is_home() {
+        let mut reviews = Reviews::read(source, &policies[..of_others]);
+        if tracked.is_none() {
+            reviews = reviews.for_disk(root, &inventory, &policies, inspector.catalog()?);
+        }
+        let is_reviewed = |it: &Item| reviews.of_item(&it.digest).next().is_some();
+        found.extend(policy::judge_unreviewed(
+            &policies,
+            &inventory,
+            is_reviewed,
+            today,
+        ));
+        let has_signers = policies[..of_others]
+            .iter()
+            .any(|it| !it.signers.is_empty());
+        if has_signers {
+            let unreviewed = inventory.items.iter().filter(|it| !is_reviewed(it));
+            let rejections = reviews.rejections(unreviewed.map(|it| it.digest.as_str()));
+            notes.extend(vouchers::rejections(&rejections, MOST_REJECTIONS));
+        } else if policies.iter().any(Policy::requires_review) {
+            notes.push("No policy names a [[signer]], so no review counts. Give one that does with --policy.".to_owned());
+        }
+    }
     let submodules = inventory
         .skipped
         .iter()

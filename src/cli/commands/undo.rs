@@ -65,9 +65,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
 }
 
 fn choose(record: &Record, named: Option<usize>) -> Result<usize> {
-    // The user did not decide to hold a change, and an undo is taken back by deciding again.
+    // The user did not decide to hold a change or to note a pass, and an undo is taken back by deciding again.
     let can_undo = |it: &&Decision| {
-        !matches!(it.what, What::Undid(_) | What::Held(_)) && record.undone_by(it.number).is_none()
+        !matches!(it.what, What::Undid(_) | What::Held(_) | What::Passed(_))
+            && record.undone_by(it.number).is_none()
     };
     let mut candidates = record
         .decisions

@@ -132,7 +132,7 @@ fn is_text_with_lf_only(bytes: &[u8]) -> bool {
     printable / 128 >= controls
 }
 
-fn with_crlf(bytes: &[u8]) -> Vec<u8> {
+pub fn with_crlf(bytes: &[u8]) -> Vec<u8> {
     let mut converted = Vec::with_capacity(bytes.len());
     for byte in bytes {
         if *byte == b'\n' && converted.last() != Some(&b'\r') {

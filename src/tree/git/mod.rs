@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use branches::Branch;
+pub use conversion::with_crlf;
 pub use history::{History, Origin, Upstream};
 pub use origin::{Ancestry, Introduction};
 pub use program::plain_command;

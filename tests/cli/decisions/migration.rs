@@ -97,3 +97,15 @@ fn without_its_text_it_still_approves_its_digests_and_nothing_else() {
     fs::remove_dir_all(repo.root.join(".claude")).unwrap();
     repo.remove("CLAUDE.md").check().exits(1);
 }
+
+#[test]
+fn a_record_of_version_2_keeps_its_trust_and_its_block() {
+    let repo = Repo::new(&[("CLAUDE.md", "Be brief.\n"), ("AGENTS.md", "Be kind.\n")]);
+    let root = repo.approve().run(&["--format", "json"]).json()["root"].to_string();
+    let record = files_under(&repo.store.join("checkouts")).remove(0);
+    let old = include_str!("../../formats/v2/record.json");
+    fs::write(record, old.replace("\"/home/user/widget\"", &root)).unwrap();
+    assert_eq!(repo.open_items(), ["blocked AGENTS.md"]);
+    repo.write("GEMINI.md", "More.\n").approve();
+    assert_eq!(repo.open_items(), ["blocked AGENTS.md"]);
+}

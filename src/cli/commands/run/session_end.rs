@@ -43,6 +43,7 @@ impl Session<'_> {
             mut inspector,
         } = place;
         let after = inspector.inspect()?;
+        let is_new_pass = after.is_new_pass;
         let was_decided_on = after.record.hash != self.before.record.hash;
         holding::hold(&inspector, &self.start, &self.before, &after)?;
         if after.scan.digest == self.before.scan.digest {
@@ -59,8 +60,7 @@ impl Session<'_> {
 
         let answers = |it: &Inspection| {
             Standing::of(&it.record)
-                .answers
-                .last()
+                .last_own_answer()
                 .map(|last| last.number)
         };
         let approved_while_running =
@@ -80,6 +80,7 @@ impl Session<'_> {
         }
         if after.verdict.status.passes()
             && after.verdict.trusted_by.is_none()
+            && !is_new_pass
             && !approved_while_running
             && !after.record.decisions.is_empty()
         {
@@ -159,7 +160,7 @@ fn what_comes_next(status: Status, target: Target) -> Line {
             "diff",
         ),
         Status::Trusted => (
-            "A policy trusts this, so the next launch will not ask. To see it: ",
+            "A policy or a signer vouches for this, so the next launch will not ask. To see it: ",
             "list",
         ),
         Status::Empty => (

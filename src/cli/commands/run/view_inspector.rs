@@ -37,12 +37,12 @@ impl Inspect for ViewInspector<'_> {
     }
 
     fn assess(&self, inventory: Inventory) -> Result<Assessment> {
-        let Inspection { scan, verdict, .. } = self
-            .real
-            .place
-            .inspector
-            .inspect_other(inventory, Subject::View)?;
-        let against_policy = scan.violations.iter().filter(|it| it.blocks());
+        let Inspection { scan, verdict, .. } = self.real.place.inspector.inspect_other(
+            inventory,
+            Subject::View,
+            self.real.inspection.scan.reviews.clone(),
+        )?;
+        let against_policy = scan.violations.iter().filter(|it| it.refuses());
         Ok(Assessment {
             files_against_policy: against_policy.map(|it| it.file.clone()).collect(),
             inventory: scan.inventory,

@@ -279,7 +279,11 @@ impl<'a> Request<'a> {
             .and_then(|()| self.places_in_copy(&launch, copy));
         let inspected = opened.and_then(|places| {
             let scanning = &places[0].inspector;
-            let before = inspector.inspect_other(scanning.scan_disk()?, Subject::View)?;
+            let before = inspector.inspect_other(
+                scanning.scan_disk()?,
+                Subject::View,
+                first.inspection.scan.reviews.clone(),
+            )?;
             Ok((places, before))
         });
         let (places, in_copy) = match inspected {

@@ -81,17 +81,23 @@ fn kill_at_each_git(victim: &str) {
             let repo = mixed_project();
             let start = repo.git(&["rev-parse", "HEAD"]);
             let real = repo.sh("widget", "command -v git").stdout;
-            // Only trustcheck's own calls have this variable.
+            // Only trustcheck's own calls have this variable. The watcher's calls during the work are
+            // spared, since how much of it is done by then is a matter of chance.
             let git = format!(
-                "{} \"$@\"; status=$?\n[ -n \"$GIT_LITERAL_PATHSPECS\" ] || exit $status\necho >>~/calls\n\
+                "{} \"$@\"; status=$?\n[ -n \"$GIT_LITERAL_PATHSPECS\" ] || exit $status\n\
+                [ ! -e ~/started ] || [ -e ~/worked ] || exit $status\necho >>~/calls\n\
                 [ $(wc -l <~/calls) != {step} ] || kill -9 {victim}\nexit $status",
                 real.trim()
             );
-            Outcome::of(&mut repo.agent("git", &git).launch(way, &[], WORK));
+            Outcome::of(&mut repo.agent("git", &git).launch(
+                way,
+                &[],
+                &format!("touch ~/started; {WORK}"),
+            ));
             fs::remove_file(repo.bin().join("git")).unwrap();
             assert_recovers(&repo, way, &start, &format!("{victim} at {step}"));
             if repo.read("../calls").len() < step {
-                assert!(step > 8 && repo.has("worked"));
+                assert!(step > 4 && repo.has("worked"), "{way:?} ended at {step}");
                 break;
             }
         }
