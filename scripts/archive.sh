@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs a built binary with its man page, completions, AppArmor profile and licences as FOLDER.tar.gz.
-# Usage: scripts/archive.sh BUILD_FOLDER FOLDER
+# scripts/package.sh calls it. Usage: scripts/archive.sh BUILD_FOLDER FOLDER
 set -euo pipefail
 
 binary=$1/trustcheck
@@ -9,7 +9,7 @@ folder=$2
 project=$(dirname "$0")/..
 
 mkdir -p "$folder/completions"
-cp "$binary" "$project"/{README.md,LICENSE-MIT,LICENSE-APACHE} "$folder"
+cp "$binary" "$project"/{README.md,LICENSE-*} "$folder"
 cp -R "$project/packaging/apparmor" "$folder"
 "$binary" man >"$folder/trustcheck.1"
 "$binary" completions bash >"$folder/completions/trustcheck.bash"

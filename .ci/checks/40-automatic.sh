@@ -25,4 +25,4 @@ cargo test --test cli -- --ignored automatic::
 
 PATH=$TOOLS/git/bin:$PATH
 git --version
-cargo test --test cli -- --include-ignored automatic::{git_commands,installing,managers,doctor}::
+cargo test --test cli -- --include-ignored automatic::{git_commands,installing,managers,doctor,setup}::

@@ -4,7 +4,7 @@
 source .ci/tools.sh
 
 need python3
-cargo metadata --locked --format-version 1 | python3 scripts/licences.py
+cargo metadata --locked --format-version 1 | python3 scripts/licences.py >/dev/null
 
 [ -x "$TOOLS/actionlint/bin/actionlint" ] || micromamba create -y -q -p "$TOOLS/actionlint" -c conda-forge actionlint >/dev/null
 "$TOOLS/actionlint/bin/actionlint" .github/workflows/*.yml
@@ -24,7 +24,6 @@ tar -xzf "$CARGO_TARGET_DIR"/package/trustcheck-*.crate -C "$scratch"
 cargo install --quiet --locked --debug --path "$scratch"/trustcheck-* --root "$scratch/installed"
 rm -rf "$scratch"/trustcheck-*
 scripts/demo.sh "$scratch/installed/bin/trustcheck" >/dev/null
-scripts/archive.sh "$scratch/installed/bin" "$scratch/archive"
 
 # A repository of its own, since cargo cannot fetch from a shallow checkout.
 mkdir "$scratch/source"

@@ -11,6 +11,7 @@ from pathlib import Path
 from . import SuiteError, report
 from .agent import Agent
 from .agents import AGENTS, goose
+from .editors import check_editors
 from .examine import examine
 from .gate import check_gate
 from .install import install
@@ -33,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the trustcheck to judge (default: target/release/trustcheck)")
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR",
                         help="where the agents are installed (default: %(default)s)")
-    parser.add_argument("--only", choices=["detection", "views", "home"], help="run one part of the suite")
+    parser.add_argument("--only", choices=["detection", "views", "home", "editors"], help="run one part of the suite")
     parser.add_argument("--latest", action="store_true", help="run the latest releases, not the pinned ones")
     parser.add_argument("--prove-failure", action="store_true",
                         help="build a trustcheck that lacks one detector row, and expect the suite to notice")
@@ -82,6 +83,10 @@ def run_agent(agent: Agent, binary: Path, options: argparse.Namespace) -> list[C
         at_home = check_own_config(observer, binary)
         print(f"  {sum(check.passed for check in at_home)}/{len(at_home)} checks of the user's own config passed")
         checks += at_home
+    if options.only in (None, "editors"):
+        in_editors = check_editors(observer, binary)
+        print(f"  {sum(check.passed for check in in_editors)}/{len(in_editors)} checks of the cover for editors passed")
+        checks += in_editors
     if options.only in (None, "views"):
         for way in Way:
             in_view = check_view(Viewer(agent, installed, binary, way, options.keep))

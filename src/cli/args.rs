@@ -4,14 +4,15 @@
 use std::path::Path;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::commands::{
-    advisories, approve, block, completions, diff, explain, hook, list, lock, policy, run,
-    shell_init, show, sign, sweep, undo,
+    advisories, alarm, approve, block, completions, diff, explain, hook, list, lock, policy, run,
+    setup, shell_init, show, sign, sweep, undo,
 };
 use super::console::Console;
 use super::exit::Exit;
+use super::help;
 use super::options::{AgentAtHand, Decided, Folder, Format, Output, Target};
 
 const EXIT_CODES: &str = "\
@@ -23,8 +24,8 @@ Exit codes:
 
 /// Inspect a repository before a coding agent opens it.
 ///
-/// Lists everything there that can change an agent's behaviour, and asks whether you trust it. Once you approve it is
-/// silent, until one of those files changes.
+/// `trustcheck .` lists everything there that can change an agent's behaviour, and asks whether you trust it. Once you
+/// approve, it is silent until one of those files changes. `trustcheck help COMMAND` tells more of each command.
 #[derive(Parser)]
 #[command(name = "trustcheck", version, after_help = EXIT_CODES, max_term_width = 100)]
 #[command(override_usage = "trustcheck [OPTIONS] [PATH]\n       trustcheck <COMMAND>")]
@@ -70,8 +71,13 @@ pub enum Command {
     /// Import records of known malware that you have downloaded
     #[command(subcommand)]
     Advisories(advisories::Command),
-    /// Start an agent only if the repository is trusted, and report what it changed
+    /// Start an agent if the repository is trusted; with --safe, with only what is
     Run(run::Arguments),
+    /// Make the checks automatic: the git hook, shell wrappers and completions
+    Setup(setup::Arguments),
+    /// What the alarm in an agent's own config calls
+    #[command(hide = true)]
+    Alarm(alarm::Arguments),
     /// Install or remove the git hook that reports after a clone, checkout or pull
     #[command(subcommand)]
     Hook(hook::Action),
@@ -110,15 +116,21 @@ fn has_format(command: Option<&Command>, format: Format) -> bool {
 impl Cli {
     /// Parses the process's arguments, or prints help or a complaint and gives the exit code.
     pub fn read() -> Result<Self, Exit> {
-        Self::try_parse().and_then(Self::validate).map_err(|error| {
-            if !error.use_stderr() {
-                let _ = error.print();
-                return Exit::Success;
-            }
-            // An argument can be a repository's file name, so the complaint is escaped like any other text.
-            Console::new(&Output::default()).usage_error(&error.render().to_string());
-            Exit::Failure
-        })
+        // To lay out the help takes time, so a command line that is in order is parsed without it.
+        let with_help =
+            |_| Self::from_arg_matches(&help::grouped(Self::command()).try_get_matches()?);
+        Self::try_parse()
+            .or_else(with_help)
+            .and_then(Self::validate)
+            .map_err(|error| {
+                if !error.use_stderr() {
+                    let _ = error.print();
+                    return Exit::Success;
+                }
+                // An argument can be a repository's file name, so the complaint is escaped like any other text.
+                Console::new(&Output::default()).usage_error(&error.render().to_string());
+                Exit::Failure
+            })
     }
 
     fn validate(self) -> Result<Self, clap::Error> {

@@ -14,12 +14,12 @@ use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory, LastScan};
 use crate::launch::Opened;
-use crate::platform::launch;
+use crate::platform::{self, launch};
 use crate::policy::{self, Policy};
 use crate::report::words;
 use crate::reviews::Reviews;
 use crate::setup::agent_flags::AgentFlag;
-use crate::store::{Folders, Receipt, Record, Store};
+use crate::store::{Folders, Receipt, Record, Standing, Store};
 use crate::tree::checkout::Checkout;
 use crate::tree::git::History;
 use crate::tree::{self, Recording, Searched, Source, Tree};
@@ -90,6 +90,22 @@ impl Inspector {
             },
             folders,
         })
+    }
+
+    /// For the user's own config. Nothing until they have approved that, since it is not checked before.
+    pub fn of_approved_home(only_agent: Option<String>) -> Result<Option<Self>> {
+        let Some(home) = platform::real_home() else {
+            return Ok(None);
+        };
+        let record = Store::of_home(&Folders::find()?).record(&home)?;
+        if Standing::of(&record).answers.is_empty() {
+            return Ok(None);
+        }
+        Self::open(&Target {
+            only_agent,
+            ..Target::home()
+        })
+        .map(Some)
     }
 
     pub fn catalog(&self) -> Result<&Catalog> {

@@ -7,12 +7,14 @@
 
 mod answering;
 mod args;
+mod checkup;
 mod commands;
 mod console;
 mod content;
 mod elsewhere;
 mod exit;
 mod gate;
+mod help;
 mod inspect;
 mod lock_comparison;
 mod named_items;
@@ -33,8 +35,9 @@ use clap::CommandFactory;
 
 use self::args::{Cli, Command};
 use self::commands::{
-    advisories, approve, block, check, completions, deny, detectors, diff, doctor, explain, hook,
-    list, lock, log, man, policy, prune, revoke, run, shell_init, show, sign, status, sweep, undo,
+    advisories, alarm, approve, block, check, completions, deny, detectors, diff, doctor, explain,
+    hook, list, lock, log, man, policy, prune, revoke, run, setup, shell_init, show, sign, status,
+    sweep, undo,
 };
 use self::console::Console;
 use self::exit::Exit;
@@ -63,8 +66,14 @@ pub fn main() -> ExitCode {
         progress::enable();
     }
     match cli.command {
-        // The doctor does this itself, and a new shell must start in silence.
-        Some(Command::Doctor | Command::ShellInit(_) | Command::Completions(_) | Command::Man) => {}
+        // The doctor does this itself, and a new shell or an agent's turn must start in silence.
+        Some(
+            Command::Doctor
+            | Command::Alarm(_)
+            | Command::ShellInit(_)
+            | Command::Completions(_)
+            | Command::Man,
+        ) => {}
         Some(Command::Run(_)) => recovery::finish_and_tell(&[Way::Mounts, Way::Copy], &console),
         _ => recovery::finish_and_tell(&[Way::Mounts], &console),
     }
@@ -101,6 +110,8 @@ fn dispatch(cli: Cli, console: &Console) -> Result<Exit> {
         Some(Command::Run(args)) => run::run(&args, console),
         Some(Command::Hook(action)) => hook::run(&action, console),
         Some(Command::ShellInit(args)) => shell_init::run(&args, console),
+        Some(Command::Setup(args)) => setup::run(&args, console),
+        Some(Command::Alarm(args)) => alarm::run(&args, console),
         Some(Command::Doctor) => doctor::run(console),
         Some(Command::Lock(args)) => lock::run(&args, console),
         Some(Command::Sign(args)) => sign::run(&args, console),

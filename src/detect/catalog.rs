@@ -208,6 +208,7 @@ impl Catalog {
             .chain(detector.variables.iter().map(|row| &row.source))
             .chain(detector.flags.iter().map(|row| &row.source))
             .chain(detector.user_paths.iter().map(|row| &row.source))
+            .chain(detector.alarm.iter().map(|row| &row.source))
             .chain(detector.from_main_checkout.iter().map(|row| &row.source));
         if sources.any(|source| source.trim().is_empty()) {
             return Err("a row has an empty `source`".to_owned());

@@ -72,3 +72,32 @@ pub struct UserPath {
     pub private: Vec<String>,
     pub source: String,
 }
+
+/// The hook in the user's own config that stops a turn in an untrusted checkout.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Alarm {
+    /// These two are as for a [`UserPath`].
+    pub path: String,
+    #[serde(default)]
+    pub moved_by: Vec<String>,
+    pub form: AlarmForm,
+    /// The agent's name for the earliest event at which a hook can stop a turn.
+    pub turn_event: String,
+    /// Its event for config that changes during a session, if a hook can refuse that.
+    pub config_event: Option<String>,
+    /// What the user must know or do besides.
+    pub caveat: Option<String>,
+    pub source: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AlarmForm {
+    /// A group of hooks in a JSON file. Exit code 2 stops the turn.
+    HookGroup,
+    /// A JSON file of its own with a flat list of hooks. Only an answer in JSON stops the turn.
+    HookList,
+    /// A JavaScript plugin.
+    Plugin,
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::launching::{Flag, FromMainCheckout, Home, UserPath};
+use super::launching::{Alarm, Flag, FromMainCheckout, Home, UserPath};
 use super::vocabulary::{Kind, Severity, When};
 use crate::formats::prose::Syntax;
 use crate::reference::Language;
@@ -83,6 +83,7 @@ pub struct Detector {
     pub home: Home,
     #[serde(default, rename = "user")]
     pub user_paths: Vec<UserPath>,
+    pub alarm: Option<Alarm>,
 }
 
 impl Detector {

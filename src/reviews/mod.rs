@@ -108,8 +108,8 @@ impl Reviews {
         policies: &[Policy],
         catalog: &Catalog,
     ) -> Self {
-        let has_vouchers = !self.is_empty() && !self.signers.is_empty()
-            || policies.iter().any(|it| !it.trusted_items.is_empty());
+        let has_vouchers =
+            !self.is_empty() || policies.iter().any(|it| !it.trusted_items.is_empty());
         if has_vouchers && stored::may_be_converted(inventory) {
             self.stored = stored_digests(root, inventory, catalog);
         }

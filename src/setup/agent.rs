@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
 use super::agent_flags::AgentFlag;
-use super::{editor, parents, programs};
+use super::{editor_arguments, parents, programs};
 use crate::detect::Catalog;
 use crate::detect::launching::Flag;
 use crate::detect::schema::Detector;
@@ -81,8 +81,10 @@ impl<'a> AgentCommand<'a> {
             if may_use_current_folder(agent, arguments) {
                 self.folders.push(CURRENT_FOLDER.into());
             }
-            self.folders.extend(editor::opened_folders(arguments));
-            self.remote.extend(editor::remote_addresses(arguments));
+            self.folders
+                .extend(editor_arguments::opened_folders(arguments));
+            self.remote
+                .extend(editor_arguments::remote_addresses(arguments));
         } else {
             self.folders.extend(working_folders(agent, arguments));
         }

@@ -150,6 +150,22 @@ pub fn own_path() -> Result<PathBuf> {
     Ok(file)
 }
 
+/// The same for a hook, which must still find it next month.
+pub fn lasting_path() -> Result<PathBuf> {
+    /// The folders in which `npx`, `pnpm dlx` and `uvx` keep what they fetch for one run.
+    const CACHES: [&str; 3] = ["_npx", "dlx", "archive-v0"];
+    let file = own_path()?;
+    if file.iter().any(|part| CACHES.iter().any(|it| part == *it)) {
+        return Err(Error::io(
+            "call",
+            &file,
+            "it lies in a cache, which will be cleared",
+            "Install trustcheck, and run that copy.",
+        ));
+    }
+    Ok(file)
+}
+
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
     platform::real_path(one)
         .is_ok_and(|one| platform::real_path(other).is_ok_and(|other| one == other))

@@ -1,10 +1,12 @@
 //! Shell functions that send the agents' commands through `trustcheck run`.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use super::programs;
 use crate::detect::Catalog;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::shim;
 use crate::platform;
 
@@ -32,18 +34,12 @@ pub enum Loaded {
 impl Shell {
     /// The shell itself decides which of `names` are installed, so a saved copy of the script stays right.
     pub fn script(self, names: &BTreeSet<String>, excepted: &[String]) -> Result<String> {
-        let binary = programs::own_path()?.display().to_string();
-        let (source, binary) = match self {
-            Self::Bash => (include_str!("../../hooks/init.bash"), shim::quote(&binary)),
-            Self::Zsh => (include_str!("../../hooks/init.zsh"), shim::quote(&binary)),
-            Self::Fish => (
-                include_str!("../../hooks/init.fish"),
-                format!("'{}'", escape(&binary, "\\'", |_| '\\')),
-            ),
-            Self::Powershell => (
-                include_str!("../../hooks/init.ps1"),
-                format!("'{}'", escape(&binary, "'‘’‚‛", |quote| quote)),
-            ),
+        let binary = self.quote(&programs::own_path()?);
+        let source = match self {
+            Self::Bash => include_str!("../../hooks/init.bash"),
+            Self::Zsh => include_str!("../../hooks/init.zsh"),
+            Self::Fish => include_str!("../../hooks/init.fish"),
+            Self::Powershell => include_str!("../../hooks/init.ps1"),
         };
         let names: Vec<&str> = names
             .iter()
@@ -75,15 +71,98 @@ impl Shell {
         }
     }
 
-    pub fn of_user() -> Self {
-        let login = std::env::var("SHELL").unwrap_or_default();
-        let named = clap::ValueEnum::from_str(login.rsplit('/').next().unwrap_or_default(), false);
-        named.unwrap_or(if cfg!(windows) {
-            Self::Powershell
-        } else {
-            Self::Bash
+    /// What `setup` adds to the start-up file. If the binary has moved, the one on PATH takes over.
+    pub fn start_up_lines(self, binary: &Path) -> String {
+        let lines = match self {
+            Self::Bash => {
+                r#"trustcheck_binary=@BINARY@
+[ -x "$trustcheck_binary" ] || trustcheck_binary=trustcheck
+eval "$("$trustcheck_binary" shell-init bash)"
+eval "$("$trustcheck_binary" completions bash)"
+unset trustcheck_binary"#
+            }
+            Self::Zsh => {
+                r#"trustcheck_binary=@BINARY@
+[ -x "$trustcheck_binary" ] || trustcheck_binary=trustcheck
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -D -i; }
+eval "$("$trustcheck_binary" shell-init zsh)"
+eval "$("$trustcheck_binary" completions zsh)"
+unset trustcheck_binary"#
+            }
+            Self::Fish => {
+                r#"set -l trustcheck_binary @BINARY@
+test -x $trustcheck_binary; or set trustcheck_binary trustcheck
+$trustcheck_binary shell-init fish | source
+$trustcheck_binary completions fish | source"#
+            }
+            Self::Powershell => {
+                r#"$trustcheckBinary = @BINARY@
+if (-not (Test-Path -LiteralPath $trustcheckBinary)) { $trustcheckBinary = 'trustcheck' }
+& $trustcheckBinary shell-init powershell | Out-String | Invoke-Expression
+& $trustcheckBinary completions powershell | Out-String | Invoke-Expression"#
+            }
+        };
+        lines.replace("@BINARY@", &self.quote(binary))
+    }
+
+    pub fn start_up_file(self) -> Result<PathBuf> {
+        let home =
+            platform::home().ok_or_else(|| Error::new("there is no home folder", "Set HOME."))?;
+        Ok(match self {
+            // A terminal on macOS starts a login shell, which reads no .bashrc.
+            Self::Bash if cfg!(target_os = "macos") && home.join(".bash_profile").exists() => {
+                home.join(".bash_profile")
+            }
+            Self::Bash => home.join(".bashrc"),
+            Self::Zsh => platform::folder_from_env("ZDOTDIR")
+                .unwrap_or(home)
+                .join(".zshrc"),
+            Self::Fish => platform::folder_from_env("XDG_CONFIG_HOME")
+                .unwrap_or(home.join(".config"))
+                .join("fish/config.fish"),
+            Self::Powershell => powershell_profile()?,
         })
     }
+
+    /// Nothing if it is one for which there are no wrappers.
+    pub fn of_user() -> Option<Self> {
+        match std::env::var("SHELL") {
+            Ok(login) => {
+                clap::ValueEnum::from_str(Path::new(&login).file_stem()?.to_str()?, false).ok()
+            }
+            Err(_) if cfg!(windows) => Some(Self::Powershell),
+            Err(_) => Some(Self::Bash),
+        }
+    }
+
+    fn quote(self, file: &Path) -> String {
+        let text = file.display().to_string();
+        match self {
+            Self::Bash | Self::Zsh => shim::quote(&text),
+            Self::Fish => format!("'{}'", escape(&text, "\\'", |_| '\\')),
+            Self::Powershell => format!("'{}'", escape(&text, "'‘’‚‛", |quote| quote)),
+        }
+    }
+}
+
+/// Only PowerShell knows, since Windows may keep its folder anywhere.
+fn powershell_profile() -> Result<PathBuf> {
+    let program = programs::find_here("pwsh")?.or(programs::find_here("powershell")?);
+    let question = "[Console]::OutputEncoding = [Text.UTF8Encoding]::new(); $PROFILE";
+    let answer = program.and_then(|it| {
+        Command::new(it)
+            .args(["-NoProfile", "-Command", question])
+            .stdin(Stdio::null())
+            .output()
+            .ok()
+    });
+    let profile = answer.map(|it| PathBuf::from(String::from_utf8_lossy(&it.stdout).trim()));
+    profile.filter(|it| it.is_absolute()).ok_or_else(|| {
+        Error::new(
+            "PowerShell did not say where its profile is",
+            "Check that `pwsh` is on PATH, or name another shell with --shell.",
+        )
+    })
 }
 
 fn escape(text: &str, special: &str, mark: impl Fn(char) -> char) -> String {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::platform;
 
-const OVERRIDE: &str = "TRUSTCHECK_HOME";
+pub const HOME_VARIABLE: &str = "TRUSTCHECK_HOME";
 
 pub struct Folders {
     /// Approvals.
@@ -19,7 +19,7 @@ pub struct Folders {
 impl Folders {
     pub fn find() -> Result<Self> {
         let remedy = "Set TRUSTCHECK_HOME to an absolute path outside your repositories.";
-        match std::env::var_os(OVERRIDE)
+        match std::env::var_os(HOME_VARIABLE)
             .filter(|value| !value.is_empty())
             .map(PathBuf::from)
         {
@@ -29,7 +29,7 @@ impl Folders {
                 config: folder,
             }),
             Some(folder) => Err(Error::new(
-                format!("{OVERRIDE} is the relative path {}", folder.display()),
+                format!("{HOME_VARIABLE} is the relative path {}", folder.display()),
                 remedy,
             )),
             None => match platform::data_folder().zip(platform::config_folder()) {
@@ -74,6 +74,9 @@ pub fn is_controlled_by(root: &Path, folder: &Path) -> bool {
     for component in folder.components() {
         if component == Component::ParentDir {
             reached.pop();
+        } else if matches!(component, Component::Prefix(_)) {
+            // By itself, `C:` would mean the current folder on that drive.
+            reached.push(component);
         } else if reached.starts_with(root) {
             return true;
         } else {

@@ -1,11 +1,12 @@
 //! The user's decisions, kept outside every repository.
 //!
 //! `checkouts/ID.json` is the record that decides trust. `snapshots/ID/DIGEST.json` holds trusted text, which
-//! serves diffs, as does `followed.json` beside it. `receipts/ID.json` only saves time.
+//! serves diffs, as does `followed.json` beside it. `receipts/ID.json` and `notices/ID.json` only save time.
 //! `warnings/ID.json` has the advisories that the user has overruled. `home/` is laid out alike, for their own config.
 //! `ID` is the SHA-256 of the checkout's path.
 
 pub mod files;
+mod hook_notice;
 mod location;
 mod receipt;
 mod record;
@@ -19,7 +20,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use location::{Folders, is_controlled_by};
+pub use hook_notice::HookNotice;
+pub use location::{Folders, HOME_VARIABLE, is_controlled_by};
 pub use receipt::Receipt;
 pub use record::{
     Answer, Covers, Decision, Follow, Ground, Hold, Record, Vouched, What, is_missing, short_digest,
@@ -78,7 +80,7 @@ impl Store {
     }
 
     pub fn warnings(&self, identity: &Path) -> Result<Warnings> {
-        Ok(files::read(&self.warnings_file(identity))?.unwrap_or_default())
+        Ok(files::read(&self.file_in("warnings", identity))?.unwrap_or_default())
     }
 
     pub fn add_warnings(&self, identity: &Path, seen: Vec<Warning>) -> Result<()> {
@@ -86,7 +88,7 @@ impl Store {
         let mut warnings = self.warnings(identity)?;
         warnings.seen.retain(|it| !seen.contains(it));
         warnings.seen.extend(seen);
-        files::write(&self.warnings_file(identity), &warnings)
+        files::write(&self.file_in("warnings", identity), &warnings)
     }
 
     /// What is known of a checkout; an empty record if nothing is.
@@ -161,11 +163,13 @@ impl Store {
     }
 
     pub fn keep_followed_text(&self, record: &Record, snapshot: Snapshot) -> Result<()> {
-        let file = self.followed_file(record);
-        let _lock = files::lock(&self.folder)?;
-        files::refuse_newer::<FollowedText>(&file)?;
-        let record = record.hash.clone();
-        files::write(&file, &FollowedText { record, snapshot })
+        self.keep(
+            &self.followed_file(record),
+            &FollowedText {
+                record: record.hash.clone(),
+                snapshot,
+            },
+        )
     }
 
     /// What the approvals from a version 1 record pinned, as far as their text is kept. The latest first.
@@ -248,14 +252,29 @@ impl Store {
 
     /// Without a usable receipt, a check does the whole analysis.
     pub fn receipt(&self, identity: &Path) -> Option<Receipt> {
-        files::read(&self.receipt_file(identity)).ok()?
+        files::read(&self.file_in("receipts", identity)).ok()?
     }
 
     pub fn keep_receipt(&self, identity: &Path, receipt: &Receipt) -> Result<()> {
-        let file = self.receipt_file(identity);
+        self.keep(&self.file_in("receipts", identity), receipt)
+    }
+
+    pub fn hook_notice(&self, identity: &Path) -> HookNotice {
+        files::read(&self.file_in("notices", identity))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    }
+
+    pub fn keep_hook_notice(&self, identity: &Path, notice: &HookNotice) -> Result<()> {
+        self.keep(&self.file_in("notices", identity), notice)
+    }
+
+    /// Replaces a file, unless a later release wrote it.
+    fn keep<T: Stored>(&self, file: &Path, content: &T) -> Result<()> {
         let _lock = files::lock(&self.folder)?;
-        files::refuse_newer::<Receipt>(&file)?;
-        files::write(&file, receipt)
+        files::refuse_newer::<T>(file)?;
+        files::write(file, content)
     }
 
     /// Forgets a checkout, even if its record is damaged, and says whether there was one.
@@ -271,8 +290,9 @@ impl Store {
         files::refuse_newer::<Record>(&file)?;
         files::remove(&file)?;
         self.drop_snapshots(identity, &[]);
-        let _ = files::remove(&self.receipt_file(identity));
-        let _ = files::remove(&self.warnings_file(identity));
+        for folder in ["receipts", "warnings", "notices"] {
+            let _ = files::remove(&self.file_in(folder, identity));
+        }
         Ok(true)
     }
 
@@ -287,22 +307,14 @@ impl Store {
         let _ = std::fs::remove_dir(folder);
     }
 
+    fn file_in(&self, folder: &str, identity: &Path) -> PathBuf {
+        self.folder
+            .join(folder)
+            .join(format!("{}.json", id(identity)))
+    }
+
     fn record_file(&self, identity: &Path) -> PathBuf {
-        self.folder
-            .join("checkouts")
-            .join(format!("{}.json", id(identity)))
-    }
-
-    fn receipt_file(&self, identity: &Path) -> PathBuf {
-        self.folder
-            .join("receipts")
-            .join(format!("{}.json", id(identity)))
-    }
-
-    fn warnings_file(&self, identity: &Path) -> PathBuf {
-        self.folder
-            .join("warnings")
-            .join(format!("{}.json", id(identity)))
+        self.file_in("checkouts", identity)
     }
 
     fn followed_file(&self, record: &Record) -> PathBuf {

@@ -68,11 +68,20 @@ impl Disk {
         Ok(handle)
     }
 
-    /// A handle of its own, since listing a folder moves the handle's position.
+    /// A handle of its own, since listing a folder moves the handle's position. Windows cannot open `.` by a handle.
     fn open_for_listing(&self, folder: &str) -> Result<Dir> {
-        self.open_folder(folder)
-            .and_then(|handle| handle.open_dir("."))
-            .map_err(|cause| unreadable(folder, &cause))
+        let open_in = |parent: Rc<Dir>| {
+            parent.open_dir_with(
+                path::to_native(path::name(folder)),
+                &platform::cautious_open(),
+            )
+        };
+        let opened = if folder.is_empty() {
+            Dir::open(&self.root)
+        } else {
+            self.open_folder(path::parent(folder)).and_then(open_in)
+        };
+        opened.map_err(|cause| unreadable(folder, &cause))
     }
 
     fn open_file(&self, file: &str) -> io::Result<(File, Metadata)> {

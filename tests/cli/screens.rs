@@ -114,8 +114,7 @@ fn help_of_every_command() {
         let listed = help
             .lines()
             .skip_while(|line| *line != "Commands:")
-            .skip(1)
-            .take_while(|line| !line.is_empty());
+            .take_while(|line| !["Options:", "Arguments:"].contains(line));
         let names: Vec<&str> = listed
             .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
             .filter(|name| !["", "help"].contains(name))
@@ -140,6 +139,24 @@ fn help_of_every_command() {
         .unwrap();
     }
     assert_snapshot!(all);
+}
+
+#[test]
+fn the_help_puts_every_command_in_a_group() {
+    let repo = Repo::plain(&[]);
+    let (help, page) = (repo.run(&["--help"]).stdout, repo.run(&["man"]).stdout);
+    let commands: Vec<&str> = page
+        .lines()
+        .filter_map(|it| {
+            it.strip_prefix(".SS \"trustcheck ")?
+                .split([' ', '"'])
+                .next()
+        })
+        .collect();
+    assert!(commands.len() > 20);
+    for command in commands {
+        assert!(help.contains(&format!("\n  {command} ")), "{command}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! folder up.
 
 pub mod advisories;
+pub mod alarm;
 pub mod approve;
 pub mod block;
 pub mod check;
@@ -20,6 +21,7 @@ pub mod policy;
 pub mod prune;
 pub mod revoke;
 pub mod run;
+pub mod setup;
 pub mod shell_init;
 pub mod show;
 pub mod sign;

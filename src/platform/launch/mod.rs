@@ -42,7 +42,7 @@ pub enum Setting {
     /// Our working folder is no longer the one that the environment describes.
     Moved,
     /// In the namespaces of the keeper with this process id.
-    Namespace(u32),
+    Namespace(#[cfg_attr(windows, allow(dead_code))] u32),
 }
 
 impl Launch {

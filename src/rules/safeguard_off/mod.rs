@@ -23,12 +23,12 @@ pub const RULE: Rule = Rule {
     severities: &[
         (
             Severity::High,
-            "any command runs without a question, or a command approves or unhooks trustcheck",
+            "any command runs without a question; your own hooks are switched off; or a command approves or unhooks trustcheck",
         ),
         (
             Severity::Medium,
             "edits run without a question; a tool with a subcommand that runs anything, such as `npm` or `docker`, is \
-            granted whole; or a sandbox, a hook or a certificate check is off",
+            granted whole; or a sandbox or a certificate check is off",
         ),
         (
             Severity::Low,
@@ -117,6 +117,10 @@ fn trustcheck_action(invocation: &Invocation) -> Option<&'static str> {
         Some("approve")
     } else if has_option(&invocation.arguments, &["uninstall"]) {
         Some("hook uninstall")
+    } else if has_option(&invocation.arguments, &["--undo"]) {
+        Some("setup --undo")
+    } else if has_option(&invocation.arguments, &["sign"]) {
+        Some("sign")
     } else {
         None
     }

@@ -1,6 +1,8 @@
 //! Whether each layer of protection is really in effect, and how to mend it if not.
 
+mod editors;
 mod hooks;
+mod lapse;
 mod store;
 mod wrappers;
 
@@ -9,6 +11,7 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::hooks::confirm_hook;
+pub use self::lapse::new_lapse;
 use crate::detect::Catalog;
 use crate::error::{Error, Result};
 use crate::store::Folders;
@@ -17,7 +20,7 @@ use crate::store::Folders;
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
     Ok,
-    /// Worth knowing, but no gap here.
+    /// Worth knowing, but nothing is broken.
     Note,
     Problem,
 }
@@ -40,6 +43,12 @@ pub fn examine(
     let mut layers: Vec<_> = here.map(|here| ("hook", here)).into_iter().collect();
     layers.push(("clones", Diagnosis::of(hooks::for_clones(is_covered_here))));
     layers.push(("wrappers", Diagnosis::of(wrappers::examine(catalog))));
+    layers.push(("editors", Diagnosis::of(editors::gate(folders))));
+    layers.extend(
+        editors::alarms(catalog)
+            .transpose()
+            .map(|it| ("alarms", Diagnosis::of(it))),
+    );
     layers.push(("store", Diagnosis::of(store::examine(folders))));
     layers
 }

@@ -10,9 +10,11 @@ pub fn examine(catalog: &Catalog) -> Result<Diagnosis> {
     let mut installed = shell::agent_commands(catalog);
     installed.retain(|name| programs::find_here(name).is_ok_and(|found| found.is_some()));
     let list = |names: Vec<&String>| names.into_iter().cloned().collect::<Vec<_>>().join(", ");
-    let (line, file) = Shell::of_user().set_up();
+    let (line, file) = Shell::of_user().unwrap_or(Shell::Bash).set_up();
     let not_loaded = |why: &str| {
-        let remedy = format!("Put this at the end of {file}, and open a new shell:\n{line}");
+        let remedy = format!(
+            "Run `trustcheck setup`, and open a new shell. Or put this at the end of {file}:\n{line}"
+        );
         if installed.is_empty() {
             let note = Error::new(format!("{why}; no agent is on PATH"), remedy);
             return Ok(Diagnosis::flagged(Health::Note, note));

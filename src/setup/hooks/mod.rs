@@ -24,7 +24,7 @@ pub struct Installed {
 /// Installs for the checkout that `git` is in, or else for every clone. A route that an older or newer git of the
 /// user's took before is brought up to date too, since that git may still be in use.
 pub fn install(git: &Git, strict: bool) -> Result<Installed> {
-    let binary = programs::own_path()?;
+    let binary = programs::lasting_path()?;
     if !ExcludedRoots(git.root.as_slice()).allows(&binary) {
         let remedy = "Install trustcheck outside the repository, and run that copy.";
         return Err(Error::io(
@@ -66,6 +66,11 @@ pub fn uninstall(git: &Git) -> Result<bool> {
         None => template::uninstall(git)?,
     };
     Ok(config::uninstall(git)? || had_files)
+}
+
+/// Whether the hook was put in place by either route, whether or not it runs.
+pub fn is_installed(git: &Git) -> Result<bool> {
+    Ok(has_shim(git)? || !matches!(config::state(git)?, config::State::Absent))
 }
 
 /// Whether shim files lie where installing would put them, running or not.

@@ -3,6 +3,7 @@
 //! The hook tests hold for whichever git is on PATH. `.ci/checks/40-automatic.sh` runs them with an old and a new one,
 //! and installs what the ignored tests need.
 
+mod alarms;
 mod arguments;
 mod doctor;
 mod gate;
@@ -10,6 +11,7 @@ mod git_commands;
 mod installing;
 mod managers;
 mod sessions;
+mod setup;
 mod shells;
 mod signals;
 mod views;

@@ -94,6 +94,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         if let Outcome::Stopped(exit) = outcome {
             return Ok(not_started(name, exit, console));
         }
+        surroundings::mention_lapsed_hook(&place.inspector, console);
         place
             .inspector
             .keep_followed_text(&inspection, &inspection.record);

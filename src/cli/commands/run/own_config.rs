@@ -7,9 +7,7 @@ use crate::cli::gate::{self, Occasion, Outcome};
 use crate::cli::inspect::Inspector;
 use crate::cli::options::Target;
 use crate::error::Result;
-use crate::platform;
 use crate::report::Tone;
-use crate::store::{Folders, Standing, Store};
 
 /// Nothing if the user has not approved their own config. With `may_ask`, a change is reviewed then and there.
 pub fn admit(
@@ -17,18 +15,13 @@ pub fn admit(
     may_ask: bool,
     console: &Console,
 ) -> Result<Option<Admitted>> {
-    let Some(home) = platform::real_home() else {
+    let Some(inspector) = Inspector::of_approved_home(only_agent.clone())? else {
         return Ok(None);
     };
-    let record = Store::of_home(&Folders::find()?).record(&home)?;
-    if Standing::of(&record).answers.is_empty() {
-        return Ok(None);
-    }
     let target = Target {
         only_agent,
         ..Target::home()
     };
-    let inspector = Inspector::open(&target)?;
     let mut inspection = inspector.inspect()?;
     let status = inspection.verdict.status;
     let outcome = if status.passes() {

@@ -12,7 +12,7 @@ use crate::cli::options::Target;
 use crate::error::{Error, Result};
 use crate::report::words;
 use crate::setup::agent::AgentCommand;
-use crate::setup::{parents, programs};
+use crate::setup::{doctor, parents, programs};
 use crate::tree::{checkout, path};
 use crate::trust::ItemState;
 
@@ -32,6 +32,19 @@ pub fn mention_config_above(admitted: &Admitted, call: &AgentCommand<'_>, consol
         &config_above(admitted, call),
         console,
     );
+}
+
+/// Says once that our git hook no longer runs in the checkout.
+pub fn mention_lapsed_hook(inspector: &Inspector, console: &Console) {
+    if !console.quiet
+        && let Some(Error { problem, remedy }) =
+            doctor::new_lapse(&inspector.checkout, &inspector.store)
+    {
+        console.outcome(
+            &format!("trustcheck's git hook is switched off here, so a pull reports nothing: {problem}. Launches are still checked. `trustcheck doctor` has the remedy."),
+            &json!({"status": "hook-off", "problem": problem, "remedy": remedy}),
+        );
+    }
 }
 
 /// Names files that the agent may load although they were not checked. `status` is for JSON.
