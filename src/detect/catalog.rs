@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::matcher::{Depth, PatternSet};
 use super::pattern::{Pattern, glob};
@@ -47,9 +48,13 @@ pub struct Catalog {
     readers: Vec<(usize, String)>,
     reader_ids: HashMap<String, ReaderId>,
     layout_ids: HashMap<String, LayoutId>,
+    /// A check that its receipt answers never needs these, and they take longer to build than it does.
+    patterns: OnceLock<Patterns>,
+}
+
+struct Patterns {
     layouts: Vec<PatternSet<Target>>,
-    /// The rows that apply anywhere in a tree.
-    pub(super) everywhere: PatternSet<Target>,
+    everywhere: PatternSet<Target>,
 }
 
 impl Catalog {
@@ -91,8 +96,7 @@ impl Catalog {
             readers: Vec::new(),
             reader_ids: HashMap::new(),
             layout_ids: HashMap::new(),
-            layouts: Vec::new(),
-            everywhere: PatternSet::default(),
+            patterns: OnceLock::new(),
         };
         for (agent, detector) in catalog.detectors.iter().enumerate() {
             if agent >= Agents::BITS as usize {
@@ -122,28 +126,40 @@ impl Catalog {
                     .or_insert(next);
             }
         }
-        let mut layouts: Vec<PatternSet<Target>> = (0..catalog.layout_ids.len())
-            .map(|_| PatternSet::default())
-            .collect();
-        let mut everywhere = PatternSet::default();
-        for (agent, detector) in catalog.detectors.iter().enumerate() {
+        for agent in 0..catalog.detectors.len() {
             catalog
                 .check_names(agent)
                 .map_err(|problem| (agent, problem))?;
-            for row in &detector.rows {
-                let layout = catalog.layout_named(agent, row.within.as_deref());
-                catalog.add_row(
-                    agent,
-                    row,
-                    layout.map_or(&mut everywhere, |layout| &mut layouts[layout.0]),
-                );
-            }
         }
-        Ok(Self {
-            layouts,
-            everywhere,
-            ..catalog
+        Ok(catalog)
+    }
+
+    fn patterns(&self) -> &Patterns {
+        self.patterns.get_or_init(|| {
+            let mut layouts: Vec<PatternSet<Target>> = (0..self.layout_ids.len())
+                .map(|_| PatternSet::default())
+                .collect();
+            let mut everywhere = PatternSet::default();
+            for (agent, detector) in self.detectors.iter().enumerate() {
+                for row in &detector.rows {
+                    let layout = self.layout_named(agent, row.within.as_deref());
+                    self.add_row(
+                        agent,
+                        row,
+                        layout.map_or(&mut everywhere, |layout| &mut layouts[layout.0]),
+                    );
+                }
+            }
+            Patterns {
+                layouts,
+                everywhere,
+            }
         })
+    }
+
+    /// The rows that apply anywhere in a tree.
+    pub(super) fn everywhere(&self) -> &PatternSet<Target> {
+        &self.patterns().everywhere
     }
 
     fn add_row(&self, agent: usize, row: &Row, set: &mut PatternSet<Target>) {
@@ -284,7 +300,7 @@ impl Catalog {
     }
 
     pub(super) fn layout(&self, id: LayoutId) -> &PatternSet<Target> {
-        &self.layouts[id.0]
+        &self.patterns().layouts[id.0]
     }
 
     /// The row for a variable and its detector. The longest pattern wins, so a name can refine a family.
@@ -325,14 +341,14 @@ impl Catalog {
                 .reader
                 .is_some_and(|id| self.reader(id).requires.is_empty())
         };
-        self.everywhere.targets_of(path).any(is_read)
+        self.everywhere().targets_of(path).any(is_read)
     }
 
     /// Whether the detector of some agent has a row for this path.
     pub fn names_path(&self, path: &str) -> bool {
         // The rows for unknown agents and recipes also match data files all over a project.
         let is_in_dot_folder = path.starts_with('.') || path.contains("/.");
-        let mut targets = self.everywhere.targets_of(path);
+        let mut targets = self.everywhere().targets_of(path);
         targets.any(|target| is_in_dot_folder || !self.is_fallback(target.agent))
     }
 

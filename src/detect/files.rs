@@ -25,6 +25,7 @@ pub struct File {
     pub sha256: String,
     pub size: u64,
     pub looks_binary: bool,
+    pub is_compiled: bool,
     bytes: OnceCell<Rc<[u8]>>,
 }
 
@@ -74,6 +75,7 @@ impl<'a> Files<'a> {
             sha256: blob.sha256(),
             size: blob.size(),
             looks_binary: blob.bytes().is_some_and(text::looks_binary),
+            is_compiled: is_compiled(blob.start()),
             bytes: OnceCell::new(),
         });
         if let Some(bytes) = blob.bytes().filter(|_| !file.looks_binary)
@@ -102,6 +104,9 @@ impl<'a> Files<'a> {
         if let Some(bytes) = file.bytes() {
             return Ok(Content::Bytes(Rc::clone(bytes)));
         }
+        if file.is_compiled {
+            return Ok(Content::Opaque(Cause::Compiled));
+        }
         if file.is_too_large() {
             let reason = format!("it is larger than {} MiB", limits::FILE_BYTES >> 20);
             return Ok(Content::Opaque(Cause::Unparsed(reason)));
@@ -114,9 +119,6 @@ impl<'a> Files<'a> {
             ));
         }
         let bytes = blob.bytes().unwrap_or_default();
-        if is_compiled(bytes) {
-            return Ok(Content::Opaque(Cause::Compiled));
-        }
         Ok(Content::Bytes(self.keep(&file, bytes)?))
     }
 
@@ -160,6 +162,7 @@ impl<'a> Files<'a> {
             sha256: tree::sha256(&bytes),
             size: bytes.len() as u64,
             looks_binary: false,
+            is_compiled: false,
             bytes: OnceCell::from(Rc::from(bytes)),
         });
         self.known

@@ -82,7 +82,7 @@ fn files_at(
 
 impl MainFiles {
     fn read_as(&mut self, name: &str, known_as: &str, project: &str, catalog: &Catalog) {
-        for target in catalog.everywhere.targets_from_start(known_as) {
+        for target in catalog.everywhere().targets_from_start(known_as) {
             if !catalog.is_fallback(target.agent) {
                 self.renamed.push(Named {
                     path: name.to_owned(),

@@ -144,7 +144,7 @@ impl OwnFolder {
             return Some(detector);
         }
         let any_file = path::join(&self.known_as, "*");
-        let mut targets = catalog.everywhere.targets_from_start(&any_file);
+        let mut targets = catalog.everywhere().targets_from_start(&any_file);
         targets.retain(|target| !catalog.is_fallback(target.agent) && !target.excepts(&any_file));
         targets
             .first()
@@ -152,7 +152,7 @@ impl OwnFolder {
     }
 
     fn has_patterns(&self, catalog: &Catalog) -> bool {
-        let targets = catalog.everywhere.targets_below(&self.known_as);
+        let targets = catalog.everywhere().targets_below(&self.known_as);
         targets
             .iter()
             .any(|target| !catalog.is_fallback(target.agent))
@@ -177,7 +177,7 @@ pub(super) fn add_matches(
         }
         add_hit(inputs, hit, &project, Some(agent), matches)
     };
-    for hit in catalog.everywhere.search_as(tree, real, known_as)? {
+    for hit in catalog.everywhere().search_as(tree, real, known_as)? {
         add(&hit, hit.target.agent)?;
     }
     for (agent, detector) in catalog.detectors.iter().enumerate() {

@@ -13,12 +13,12 @@ use crate::tree::{Kind, path};
 /// Everything that a detector names, for an agent that starts in the folder `start` or anywhere else.
 pub fn survey(inputs: Inputs<'_>, start: &str) -> Result<Vec<Match>> {
     let Inputs { tree, catalog, .. } = inputs;
-    let mut hits = catalog.everywhere.search(tree, "", "", Scope::Survey)?;
+    let mut hits = catalog.everywhere().search(tree, "", "", Scope::Survey)?;
     if !start.is_empty() {
         for folder in tree.resolve("", start)?.folders() {
             hits.extend(
                 catalog
-                    .everywhere
+                    .everywhere()
                     .search(tree, folder, folder, Scope::Rooted)?,
             );
         }

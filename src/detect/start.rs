@@ -60,7 +60,7 @@ fn add_inside_git_folder(inputs: Inputs<'_>, start: &str, matches: &mut Vec<Matc
     for folder in path::ancestors(start) {
         if path::name(folder) == ".git" {
             for hit in catalog
-                .everywhere
+                .everywhere()
                 .search(tree, folder, folder, Scope::Anywhere)?
             {
                 let project = project(&hit.anchor);

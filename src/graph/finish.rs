@@ -196,6 +196,7 @@ fn add_texts(inputs: Inputs<'_>, inventory: &mut Inventory) {
         let Some(file) = inputs.files.take(path) else {
             continue;
         };
+        pinned.is_compiled = file.is_compiled;
         match file.bytes() {
             Some(bytes) if file.mode == Mode::Link => {
                 pinned.link = Some(path::from_bytes(bytes).into_owned())

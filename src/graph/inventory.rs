@@ -53,6 +53,7 @@ pub struct PinnedFile {
     pub runs: Option<When>,
     /// When it first runs, if it was read as a program.
     pub runs_as_script: Option<When>,
+    pub is_compiled: bool,
     /// It was read as an env file.
     pub is_env: bool,
     /// It lies in a dependency folder that the repository does not supply.

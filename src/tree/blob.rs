@@ -7,6 +7,9 @@ use sha2::{Digest, Sha256};
 
 use crate::limits;
 
+/// Enough to tell a compiled program.
+const START_BYTES: usize = 8;
+
 pub struct Blob {
     pub executable: bool,
     content: Content,
@@ -19,7 +22,11 @@ enum Content {
         sha256: OnceCell<String>,
     },
     /// Too large to keep, so it was hashed as it went by.
-    Streamed { sha256: String, size: u64 },
+    Streamed {
+        sha256: String,
+        size: u64,
+        start: Vec<u8>,
+    },
 }
 
 impl Blob {
@@ -43,6 +50,7 @@ impl Blob {
             return Ok(Self::of(bytes, executable));
         }
         let mut hasher = Sha256::new_with_prefix(&bytes);
+        let start = bytes[..START_BYTES].to_vec();
         bytes.truncate(1 << 18);
         loop {
             match reader.read(&mut bytes) {
@@ -60,6 +68,7 @@ impl Blob {
             content: Content::Streamed {
                 sha256: hex(&hasher.finalize()),
                 size,
+                start,
             },
         })
     }
@@ -72,7 +81,11 @@ impl Blob {
                 bytes,
                 sha256: sha256.into(),
             },
-            Content::Streamed { size, .. } => Content::Streamed { sha256, size },
+            Content::Streamed { size, start, .. } => Content::Streamed {
+                sha256,
+                size,
+                start,
+            },
         };
         Self { content, ..self }
     }
@@ -82,6 +95,14 @@ impl Blob {
             Some(bytes)
         } else {
             None
+        }
+    }
+
+    /// At least the first few bytes, however large it is.
+    pub fn start(&self) -> &[u8] {
+        match &self.content {
+            Content::Bytes { bytes, .. } => bytes,
+            Content::Streamed { start, .. } => start,
         }
     }
 

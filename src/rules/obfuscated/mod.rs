@@ -240,7 +240,7 @@ fn packed(program: &Program<'_>, pinned: &PinnedFile) -> Option<Finding> {
         .max()
         .unwrap_or((0, 1));
     let (severity, looks) = match length {
-        _ if pinned.size > limits::FILE_BYTES as u64 => (
+        _ if pinned.size > limits::FILE_BYTES as u64 && !pinned.is_compiled => (
             by_moment(program.when),
             "that is too large to read".to_owned(),
         ),

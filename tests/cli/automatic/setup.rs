@@ -131,7 +131,9 @@ fn undo_restores_every_byte_however_the_files_were_saved() {
         );
         let listing = repo.sh("", "trustcheck list --home").stdout;
         assert!(
-            listing.contains("alarm claude --config-changed") && !listing.contains("unparsed  ."),
+            listing.contains("alarm claude --config-changed")
+                && !listing.contains("unparsed")
+                && !listing.contains("  high "),
             "{listing}"
         );
         set_up(&repo, "--undo").exits(0);
