@@ -6,7 +6,7 @@ use std::path::Path;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Anything that stops a command. Both texts may quote the repository, so only `report` prints them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Error {
     pub problem: String,
     pub remedy: String,

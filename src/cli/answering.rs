@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::inspect::{Inspection, Inspector};
+use super::inspect::Inspector;
+use super::inspection::Inspection;
 use super::scan::Scan;
 use crate::error::{Error, Result};
 use crate::manifest::{Item, Loss, Snapshot};

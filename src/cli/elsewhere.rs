@@ -5,7 +5,8 @@
 
 use std::collections::HashSet;
 
-use super::inspect::{Inspection, Inspector};
+use super::inspect::Inspector;
+use super::inspection::Inspection;
 use crate::manifest::{Loss, Profile, RoutineKind};
 use crate::store::{Record, Standing, short_digest};
 use crate::trust::{self, ItemState};

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::answering::{self, Answering};
 use super::console::Console;
 use super::exit::Exit;
-use super::inspect::{Inspection, Inspector};
+use super::inspect::Inspector;
+use super::inspection::Inspection;
 use super::options::Target;
 use super::pending::Pending;
 use super::prompt::Prompt;
@@ -215,7 +216,7 @@ impl Review<'_> {
                 );
                 return Ok(verdict.status.into());
             }
-            inspector.keep_receipt(inspection);
+            inspector.receipts().keep(inspection);
             console.say(Tone::Good, if Standing::of(&inspection.record).follows.is_empty() {
                 "Approved. You will be asked again when any of this changes."
             } else {

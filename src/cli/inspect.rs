@@ -1,12 +1,14 @@
 //! Scans a checkout, and sets the result beside the user's approvals.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use std::thread;
 
+use super::inspection::{Basis, Inspection};
 use super::options::Target;
+use super::progress;
+use super::receipts::{self, Receipts};
 use super::scan::Scan;
-use super::{progress, receipts};
 use crate::advisories::{self, Index};
 use crate::detect::main_checkout::MainFiles;
 use crate::detect::user_config::UserConfig;
@@ -14,16 +16,16 @@ use crate::detect::{Catalog, Start, own_folder};
 use crate::error::{Error, Result};
 use crate::graph::{self, Inventory, LastScan};
 use crate::launch::Opened;
+use crate::launch::call::AgentFlag;
 use crate::platform::{self, launch};
 use crate::policy::{self, Policy};
 use crate::report::words;
 use crate::reviews::Reviews;
-use crate::setup::agent_flags::AgentFlag;
-use crate::store::{Folders, Receipt, Record, Standing, Store};
+use crate::store::{Folders, Standing, Store};
 use crate::tree::checkout::Checkout;
 use crate::tree::git::History;
-use crate::tree::{self, Recording, Searched, Source, Tree};
-use crate::trust::{Decisions, Found, ItemState, Scope, Status, Subject, Verdict};
+use crate::tree::{Recording, Searched, Source, Tree};
+use crate::trust::{Decisions, Found, Scope, Subject};
 use std::rc::Rc;
 
 /// Scans one checkout, with the user's own detectors, policies and approvals.
@@ -49,20 +51,6 @@ struct Listed<'a> {
     recording: &'a Recording<'a>,
     start: Start,
     main_files: &'a MainFiles,
-}
-
-/// One scan, and the verdict on it.
-pub struct Inspection {
-    pub scan: Scan,
-    pub record: Record,
-    pub verdict: Verdict,
-    /// The last check was of these very files, and has said what there was to say of them.
-    pub is_repeat: bool,
-    /// This state has passed on others' word for the first time.
-    pub is_new_pass: bool,
-    /// What a receipt needs of the scan: its conditions, and what the disk answered.
-    basis: Option<(String, Vec<tree::Answer>)>,
-    branch: Option<String>,
 }
 
 impl Inspector {
@@ -231,7 +219,7 @@ impl Inspector {
     pub fn is_in_agents_session(&self) -> bool {
         let is_set = |name: &str| std::env::var_os(name).is_some_and(|it| !it.is_empty());
         let detectors = self.catalog().into_iter().flat_map(|it| &it.detectors);
-        launch::is_below_a_launch()
+        launch::folder_of_launch_above().is_some()
             || detectors
                 .flat_map(|it| &it.session_variables)
                 .any(|it| is_set(it))
@@ -249,9 +237,8 @@ impl Inspector {
         reviews: Rc<Reviews>,
     ) -> Result<Inspection> {
         let policies = self.policies()?;
-        let mut scan = Scan::new(self.with_malware(inventory)?, &policies);
+        let mut scan = Scan::new(self.with_malware(inventory)?, &policies, reviews);
         scan.subject = subject;
-        scan.reviews = reviews;
         self.judge(scan, None, &policies)
     }
 
@@ -261,15 +248,17 @@ impl Inspector {
         self.with_listing(|listed| {
             let policies = self.policies()?;
             let receipt = self.store.receipt(&self.checkout.identity);
-            if receipt
-                .as_ref()
-                .is_some_and(|it| self.is_valid(it, listed, &policies))
+            if let Some(receipt) = &receipt
+                && let Some(conditions) = self.scan_conditions(&listed.start, &policies)
+                && self
+                    .receipts()
+                    .is_valid(receipt, &conditions, listed.recording)
             {
                 return Ok(None);
             }
             let mut inspection = self.analyse(listed, &policies)?;
             inspection.is_repeat = receipt.is_some_and(|it| it.digest == inspection.scan.digest);
-            self.keep_receipt(&inspection);
+            self.receipts().keep(&inspection);
             Ok(Some(inspection))
         })
     }
@@ -289,76 +278,17 @@ impl Inspector {
             Ok(Scan::new(
                 graph::scan(&listed.tree, self.catalog()?, &start)?,
                 &[],
+                Rc::default(),
             ))
         })
     }
 
-    /// Keeps the text of what has passed, so that a later question need not show followed changes
-    /// among those that it asks about. Without that text, the question only shows more.
-    pub fn keep_followed_text(&self, passed: &Inspection, record: &Record) {
-        let Inspection { scan, verdict, .. } = passed;
-        if !verdict.status.passes() || !verdict.has_followed() {
-            return;
+    pub fn receipts(&self) -> Receipts<'_> {
+        Receipts {
+            checkout: &self.checkout,
+            store: &self.store,
+            subject: self.subject,
         }
-        // Another agent's items may be undecided.
-        let mut accepted = HashSet::new();
-        for (item, state) in scan.inventory.items.iter().zip(&verdict.judged.states) {
-            if matches!(state, ItemState::Trusted | ItemState::Followed) {
-                accepted.insert(&item.digest);
-            }
-        }
-        let text = scan.snapshot().clone();
-        let text = text.trusted_part(|item| accepted.contains(&item.digest), None);
-        let _ = self.store.keep_followed_text(record, text);
-    }
-
-    /// A receipt only saves time, so a store that cannot be written is no failure.
-    pub fn keep_receipt(&self, inspection: &Inspection) {
-        let Inspection {
-            scan,
-            record,
-            verdict,
-            ..
-        } = inspection;
-        self.keep_followed_text(inspection, record);
-        let Some((conditions, answers)) = &inspection.basis else {
-            return;
-        };
-        // A warning must be printed each time, and without a record there is nowhere to keep one.
-        if verdict.status != Status::Trusted
-            || !scan.violations.is_empty()
-            || record.decisions.is_empty()
-        {
-            return;
-        }
-        let history = verdict
-            .has_followed()
-            .then(|| receipts::history(&self.checkout.root, record).unwrap_or_default());
-        let receipt = Receipt {
-            conditions: receipts::conditions(
-                conditions,
-                &record.hash,
-                inspection.branch.as_deref(),
-            ),
-            history,
-            answers: answers.clone(),
-            digest: scan.digest.clone(),
-        };
-        let _ = self.store.keep_receipt(&self.checkout.identity, &receipt);
-    }
-
-    fn is_valid(&self, receipt: &Receipt, listed: &Listed<'_>, policies: &[Policy]) -> bool {
-        let Checkout { root, identity, .. } = &self.checkout;
-        let parts = self
-            .scan_conditions(&listed.start, policies)
-            .zip(self.store.record_hash(identity));
-        let branch = self.subject.branch(root);
-        let conditions =
-            parts.map(|(scan, record)| receipts::conditions(&scan, &record, branch.as_deref()));
-        let history = || receipts::history(root, &self.store.record(identity).ok()?);
-        conditions.as_ref() == Some(&receipt.conditions)
-            && (receipt.history.is_none() || receipt.history == history())
-            && listed.recording.gives_again(&receipt.answers)
     }
 
     fn scan_conditions(&self, start: &Start, policies: &[Policy]) -> Option<String> {
@@ -386,7 +316,16 @@ impl Inspector {
         // A verdict always rests on an analysis of its own.
         self.last_scan.iter().for_each(LastScan::forget);
         let inventory = self.with_malware(self.scan(&listed.tree, &listed.start)?)?;
-        let mut scan = Scan::new(inventory, policies);
+        let mut reviews = Reviews::default();
+        if !self.is_home() {
+            reviews = Reviews::read(listed.recording, policies).for_disk(
+                &self.checkout.root,
+                &inventory,
+                policies,
+                catalog,
+            );
+        }
+        let mut scan = Scan::new(inventory, policies, reviews.into());
         scan.subject = self.subject;
         let owner = listed
             .start
@@ -399,21 +338,14 @@ impl Inspector {
                 scan.from_main_checkout.push(file.clone());
             }
         }
-        if !self.is_home() {
-            let reviews = Reviews::read(listed.recording, policies);
-            scan.reviews =
-                Rc::new(reviews.for_disk(&self.checkout.root, &scan.inventory, policies, catalog));
-        }
-        let basis = conditions.map(|it| (it, listed.recording.take_answers()));
+        let basis = conditions.map(|conditions| Basis {
+            conditions,
+            answers: listed.recording.take_answers(),
+        });
         self.judge(scan, basis, policies)
     }
 
-    fn judge(
-        &self,
-        scan: Scan,
-        basis: Option<(String, Vec<tree::Answer>)>,
-        policies: &[Policy],
-    ) -> Result<Inspection> {
+    fn judge(&self, scan: Scan, basis: Option<Basis>, policies: &[Policy]) -> Result<Inspection> {
         let mut record = self.store.record(&self.checkout.identity)?;
         let scope = self.scope()?;
         let is_in_scope = |item: &graph::Item| {

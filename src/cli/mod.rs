@@ -16,6 +16,7 @@ mod exit;
 mod gate;
 mod help;
 mod inspect;
+mod inspection;
 mod lock_comparison;
 mod named_items;
 mod options;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use crate::launch::call::AgentFlag;
 use crate::report::words;
-use crate::setup::agent_flags::AgentFlag;
 use crate::store::{Folders, Store};
 use crate::tree::Searched;
 use crate::tree::checkout::Checkout;

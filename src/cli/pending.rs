@@ -2,7 +2,8 @@
 
 use super::console::Console;
 use super::elsewhere::{self, Elsewhere};
-use super::inspect::{Inspection, Inspector};
+use super::inspect::Inspector;
+use super::inspection::Inspection;
 use super::options::Target;
 use crate::detect::{Mode, Severity};
 use crate::manifest::{self, Changes, Item, Profile, Snapshot};

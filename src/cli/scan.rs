@@ -26,7 +26,8 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn new(inventory: Inventory, policies: &[Policy]) -> Self {
+    pub fn new(mut inventory: Inventory, policies: &[Policy], reviews: Rc<Reviews>) -> Self {
+        reviews.annotate(&mut inventory);
         let mut violations = policy::judge(policies, &inventory, policy::today());
         violations.retain(|violation| !violation.is_excused());
         Self {
@@ -36,7 +37,7 @@ impl Scan {
             from_main_checkout: Vec::new(),
             owner: None,
             subject: Subject::Disk,
-            reviews: Rc::default(),
+            reviews,
             snapshot: OnceCell::new(),
             profiles: OnceCell::new(),
         }

@@ -40,6 +40,7 @@ pub use outcome::{
     Run, Use,
 };
 pub use pattern::{Pattern, expand_braces, glob};
+pub use search::{REVIEW_ENDING, REVIEWS_FOLDER};
 pub use shapes::git::config_files as git_config_files;
 pub use shapes::perform;
 pub use start::{Flagged, Named, Start, add_named, matches};

@@ -87,6 +87,11 @@ pub struct Detector {
 }
 
 impl Detector {
+    /// Its id, if it is certain what it loads. A question can then be about that alone.
+    pub fn id_if_attributed(&self) -> Option<String> {
+        self.attribution_checked.then(|| self.id.clone())
+    }
+
     /// Each use of a reader's or a layout's name.
     pub fn references(&self) -> impl Iterator<Item = (Option<&str>, Option<&str>)> {
         let keys = self

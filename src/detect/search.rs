@@ -146,6 +146,10 @@ pub fn add_hit(
     {
         return Ok(());
     }
+    // A skill may be the whole repository. Each review of it would then need a review in turn.
+    if row.reader.is_none() && hit.found.as_ref().is_some_and(|(real, _)| is_review(real)) {
+        return Ok(());
+    }
     let request = |real: &str, action: Action, name: &str| {
         let place = Place {
             name: name.to_owned(),
@@ -185,4 +189,11 @@ pub fn add_hit(
         });
     }
     Ok(())
+}
+
+pub const REVIEWS_FOLDER: &str = "trustcheck.reviews";
+pub const REVIEW_ENDING: &str = ".review";
+
+fn is_review(file: &str) -> bool {
+    path::parent(file) == REVIEWS_FOLDER && file.ends_with(REVIEW_ENDING)
 }

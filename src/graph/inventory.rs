@@ -1,6 +1,6 @@
 //! What a scan found. It holds raw repository text, credentials included, until the manifest redacts it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -29,6 +29,8 @@ pub struct Inventory {
     pub agent_facts: AgentFacts,
     /// It is empty until the advisories have been asked.
     pub malware: Vec<Malware>,
+    /// For an item that a checkout has converted, its digest as git stores it. Reviews fill this in.
+    pub stored_digests: HashMap<String, String>,
 }
 
 #[derive(Clone, Default)]

@@ -69,3 +69,12 @@ pub fn candidates(name: &std::ffi::OsStr) -> impl Iterator<Item = PathBuf> {
     };
     files.into_iter().filter_map(|file| runnable(&file))
 }
+
+/// Writes a file whole or not at all. It is renamed into place, so a link there is never written through.
+pub fn replace_file(file: &Path, text: &str) -> io::Result<()> {
+    let create = |path: &Path| std::fs::File::create_new(path);
+    let mut pending = tempfile::Builder::new().make_in(file.parent().unwrap_or(file), create)?;
+    io::Write::write_all(&mut pending, text.as_bytes())?;
+    pending.persist(file)?;
+    Ok(())
+}

@@ -7,18 +7,44 @@ use crate::formats::text::excerpt;
 use crate::graph::{Inventory, Item};
 use crate::programs::program_name;
 use crate::rules;
+use crate::tree::path;
 
-/// The starts of the variables that bear on what a package runner starts.
-const RUNNER_VARIABLES: [&str; 9] = [
+/// The starts of the variables that package runners take their own settings from.
+const RUNNER_VARIABLES: [&str; 7] = [
     "NPM_CONFIG_",
+    "PNPM_",
     "YARN_",
     "BUN_",
     "UV_",
     "PIP_",
-    "NODE_",
-    "LD_",
-    "DYLD_",
-    "PATH",
+    "DOCKER_",
+];
+/// The endings of those that only change what a runner prints, asks or signs in with.
+const HARMLESS_ENDINGS: [&str; 11] = [
+    "LOGLEVEL",
+    "_YES",
+    "_FUND",
+    "_AUDIT",
+    "NOTIFIER",
+    "PROGRESS",
+    "COLOR",
+    "QUIET",
+    "TIMEOUT",
+    "TOKEN",
+    "VERSION_CHECK",
+];
+/// The starts of the variables that make a runner, or the shell in between, load other code.
+const LOADER_VARIABLES: [&str; 8] = [
+    "NODE_", "LD_", "DYLD_", "PATH", "HOME", "XDG_", "BASH_ENV", "ENV",
+];
+/// Each runner's config. Only the keys that choose code are pinned there, so any of them counts.
+const RUNNER_FILES: [(&[&str], &[&str]); 3] = [
+    (
+        &["npx", "npm", "pnpm", "pnpx", "bunx", "bun", "yarn"],
+        &[".npmrc"],
+    ),
+    (&["bunx", "bun"], &["bunfig.toml"]),
+    (&["yarn"], &[".yarnrc.yml"]),
 ];
 
 impl Deny {
@@ -76,14 +102,62 @@ impl Deny {
                 return Some(format!("what it starts may come from {}", excerpt(file)));
             }
         }
-        let setting = settings_of_its_manager(item, inventory)
-            .filter(|_| names_a_package)
-            .find(|it| self.redirects(it, inventory))?;
+        if !names_a_package {
+            return None;
+        }
+        let program = program_name(item.value.split(' ').next().unwrap_or_default());
+        let setting = inventory
+            .capabilities
+            .iter()
+            .find(|it| self.steers_runner(it, item, &program, inventory))?;
         Some(format!(
-            "{} in {} changes where its package comes from",
+            "{} in {} can change which code it gets, or that of its dependencies",
             excerpt(&setting.name),
             excerpt(&setting.file)
         ))
+    }
+
+    /// For config outside the item: the runner's own, an env file of the item's, and the agent's variables.
+    fn steers_runner(
+        &self,
+        found: &Capability,
+        item: &Item,
+        program: &str,
+        inventory: &Inventory,
+    ) -> bool {
+        let is_reached = item.files.contains(&found.file);
+        let mut configs = RUNNER_FILES
+            .iter()
+            .filter(|(programs, _)| programs.contains(&program))
+            .flat_map(|(_, files)| *files);
+        if configs.any(|it| found.file == *it || is_reached && path::name(&found.file) == *it) {
+            let is_address = matches!(found.detail, Detail::Redirect(..));
+            let is_path = found.kind == Kind::Setting
+                && ["config", "cache", "prefix"]
+                    .iter()
+                    .any(|it| found.name.ends_with(it));
+            return found.kind.runs_something()
+                || is_path
+                || is_address && self.redirects(found, inventory);
+        }
+        let name = found.name.to_uppercase();
+        let is_for_runners = RUNNER_VARIABLES
+            .iter()
+            .chain(&LOADER_VARIABLES)
+            .any(|it| name.starts_with(it));
+        let is_agents = || {
+            let mut owners = inventory
+                .items
+                .iter()
+                .filter(|it| it.kind != Kind::McpServer && it.file == found.file);
+            let is_its_own = |it: &Item| {
+                it.capabilities
+                    .iter()
+                    .any(|place| std::ptr::eq(&inventory.capabilities[*place], found))
+            };
+            found.agents.iter().any(|it| item.agents.contains(it)) && owners.any(is_its_own)
+        };
+        (is_reached || is_for_runners && is_agents()) && self.redirects(found, inventory)
     }
 
     /// Whether a setting makes a command load other code, or fetch from a host that is not on the list.
@@ -95,6 +169,7 @@ impl Deny {
                 known: Some((Effect::Endpoint, _)),
                 ..
             } => value,
+            Detail::Variable { .. } if is_runner_setting(&found.name) => return true,
             Detail::Variable {
                 known: Some((effect, _)),
                 ..
@@ -111,23 +186,8 @@ impl Deny {
     }
 }
 
-/// Those in the files that the item reaches, and the variables that its agents hand to every command.
-fn settings_of_its_manager<'a>(
-    item: &'a Item,
-    inventory: &'a Inventory,
-) -> impl Iterator<Item = &'a Capability> {
-    let others = inventory
-        .items
-        .iter()
-        .filter(|it| it.kind != Kind::McpServer);
-    let settings = others
-        .flat_map(|it| &it.capabilities)
-        .map(|it| &inventory.capabilities[*it]);
-    settings.filter(|found| {
-        let is_managers = RUNNER_VARIABLES
-            .iter()
-            .any(|it| found.name.to_uppercase().starts_with(it));
-        item.files.contains(&found.file)
-            || is_managers && found.agents.iter().any(|it| item.agents.contains(it))
-    })
+fn is_runner_setting(name: &str) -> bool {
+    let name = name.to_uppercase();
+    RUNNER_VARIABLES.iter().any(|it| name.starts_with(it))
+        && !HARMLESS_ENDINGS.iter().any(|it| name.ends_with(it))
 }

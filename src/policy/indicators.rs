@@ -6,7 +6,8 @@ use super::command;
 use super::fields::{Checked, Mistake};
 use super::host::Host;
 use crate::detect::{Capability, glob};
-use crate::graph::{Ecosystem, Inventory, Item, Package};
+use crate::graph::{Ecosystem, Inventory, Item, Package, PinnedFile};
+use crate::tree::{path, sha256};
 
 /// Each list that is not empty must have a match.
 #[derive(Default)]
@@ -156,10 +157,9 @@ impl Search<'_> {
         let has_hash = |hash: &String| {
             let mut files = item.files.iter().chain([&item.file]);
             files.any(|it| {
-                inventory
-                    .files
-                    .get(it)
-                    .is_some_and(|pin| pin.sha256 == *hash)
+                inventory.files.get(it).is_some_and(|pin| {
+                    pin.sha256 == *hash || hash_with_lf(pin).as_ref() == Some(hash)
+                })
             })
         };
         (wanted.commands.is_empty()
@@ -175,9 +175,17 @@ impl Search<'_> {
                 item.packages.iter().any(|it| pattern.matches(it))
             })
             && any(&wanted.hashes, has_hash)
-            && any(&wanted.digests, |digest| *digest == item.digest)
+            && any(&wanted.digests, |digest| {
+                *digest == item.digest || inventory.stored_digests.get(&item.digest) == Some(digest)
+            })
             && wanted
                 .has_gaps
                 .is_none_or(|has_gaps| has_gaps != item.gaps.is_empty())
     }
+}
+
+/// A checkout may have given the file other line ends than those under which its hash was published.
+fn hash_with_lf(pin: &PinnedFile) -> Option<String> {
+    let text = pin.text.as_deref().filter(|it| it.contains("\r\n"))?;
+    Some(sha256(&path::to_bytes(&text.replace("\r\n", "\n"))))
 }

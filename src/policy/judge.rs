@@ -99,11 +99,19 @@ pub fn judge(policies: &[Policy], inventory: &Inventory, today: Date) -> Vec<Vio
     violations
 }
 
+/// Selects among the items of an inventory.
+#[derive(Clone, Copy)]
+pub enum Unreviewed<'a> {
+    Items(&'a dyn Fn(&Item) -> bool),
+    /// The inventory is an earlier one, and these have gone since.
+    Removals(&'a dyn Fn(&Item) -> bool),
+}
+
 /// The items that lack a review, for each policy that requires one.
 pub fn judge_unreviewed(
     policies: &[Policy],
     inventory: &Inventory,
-    is_reviewed: impl Fn(&Item) -> bool,
+    unreviewed: Unreviewed<'_>,
     today: Date,
 ) -> Vec<Violation> {
     let mut violations = Vec::new();
@@ -112,19 +120,28 @@ pub fn judge_unreviewed(
             continue;
         };
         for (place, item) in inventory.items.iter().enumerate() {
+            let (Unreviewed::Items(selects) | Unreviewed::Removals(selects)) = unreviewed;
             // No commit holds git's own folder, so no review can travel with it.
-            if item.file.starts_with(".git/") || is_reviewed(item) {
+            if item.file.starts_with(".git/") || !selects(item) {
                 continue;
             }
             let subject = Subject::of_item((place, item));
+            let (what, options) = match unreviewed {
+                Unreviewed::Items(_) => ("", String::new()),
+                Unreviewed::Removals(_) => {
+                    ("the removal of ", format!(" --removed {}", item.digest))
+                }
+            };
             violations.push(Violation {
                 file: item.file.clone(),
                 line: item.line.max(1),
-                message: format!("no signer has reviewed {}", subject.describe()),
+                message: format!("no signer has reviewed {what}{}", subject.describe()),
                 rule: REVIEW_RULE.to_owned(),
                 policy: policy.origin.clone(),
                 policy_line,
-                reason: Some("Ask a reviewer to run `trustcheck sign` on this branch.".to_owned()),
+                reason: Some(format!(
+                    "Ask a reviewer to run `trustcheck sign --key FILE{options}` on this branch."
+                )),
                 mode: policy.mode,
                 action: Action::Refuse,
                 exception: policy.excuse(&subject, inventory, today),

@@ -19,7 +19,7 @@ use std::path::Path;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub use judge::{judge, judge_unreviewed};
+pub use judge::{Unreviewed, judge, judge_unreviewed};
 pub use read::parse;
 pub use violation::{LOCK_RULE, REVIEW_RULE, Violation};
 pub use vouchers::Signer;
@@ -107,6 +107,15 @@ pub struct Exception {
 }
 
 impl Policy {
+    /// Whether it trusts or denies any item by its digest.
+    pub fn names_items(&self) -> bool {
+        !self.trusted_items.is_empty()
+            || self
+                .denies
+                .iter()
+                .any(|it| !it.indicators.digests.is_empty())
+    }
+
     pub fn requires_review(&self) -> bool {
         self.require_review.is_some()
     }

@@ -208,10 +208,11 @@ fn items<'a>(answer: &'a Answer, standing: &Standing<'a>) -> Vec<DecidedItem<'a>
     for (answer, profiles) in lists {
         items.extend(profiles.into_iter().map(|it| DecidedItem::new(answer, it)));
     }
-    for vouched in &answer.vouched {
+    let lost = answer.vouched_losses.iter().map(|it| ("let-go", it));
+    for (word, vouched) in answer.vouched.iter().map(|it| ("vouched", it)).chain(lost) {
         items.push(DecidedItem {
             vouched_by: Some(&vouched.who),
-            ..DecidedItem::new("vouched", &vouched.profile)
+            ..DecidedItem::new(word, &vouched.profile)
         });
     }
     items

@@ -7,7 +7,7 @@ use super::{FOLDER, NO_REVIEW, Rejection};
 use crate::formats::text;
 use crate::tree::{Kind, Source, path, sha256};
 
-const EXTENSION: &str = ".review";
+const EXTENSION: &str = crate::detect::REVIEW_ENDING;
 const SIGNATURE_START: &str = "-----BEGIN SSH SIGNATURE-----";
 /// Enough for 13,000 items.
 pub const MOST_BYTES: u64 = 1 << 20;

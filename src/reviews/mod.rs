@@ -16,7 +16,7 @@ use std::path::Path;
 use serde::Serialize;
 use ssh_key::HashAlg;
 
-pub use privacy::{is_personal, layout, reason_to_withhold};
+pub use privacy::reason_to_withhold;
 pub use signing::{Written, sign};
 pub use statement::Statement;
 pub use stored::stored_digests;
@@ -27,7 +27,7 @@ use crate::graph::Inventory;
 use crate::policy::{self, Policy, Signer};
 use crate::tree::Source;
 
-pub const FOLDER: &str = "trustcheck.reviews";
+pub const FOLDER: &str = crate::detect::REVIEWS_FOLDER;
 /// A signature that the same key made for git, or for anything else, is no review.
 const NAMESPACE: &str = "trustcheck-review";
 const NO_REVIEW: &str = "is no review";
@@ -108,9 +108,8 @@ impl Reviews {
         policies: &[Policy],
         catalog: &Catalog,
     ) -> Self {
-        let has_vouchers =
-            !self.is_empty() || policies.iter().any(|it| !it.trusted_items.is_empty());
-        if has_vouchers && stored::may_be_converted(inventory) {
+        let needs_names = !self.is_empty() || policies.iter().any(Policy::names_items);
+        if needs_names && stored::may_be_converted(inventory) {
             self.stored = stored_digests(root, inventory, catalog);
         }
         self
@@ -133,12 +132,34 @@ impl Reviews {
             .filter_map(|it| self.valid(&self.reviews[it]))
     }
 
-    /// Whether a signer has reviewed a whole checkout with this [`layout`].
-    pub fn has_layout(&self, layout: &str) -> bool {
-        let mut reviews = self.reviews.iter();
-        reviews.any(|it| {
-            it.signed.statement.layout.as_deref() == Some(layout) && self.valid(it).is_some()
-        })
+    /// A review that lets a guard go. `present` has the digests of the items that are here.
+    pub fn of_removal<'a>(&'a self, digest: &str, present: &[&str]) -> Option<Valid<'a>> {
+        let is_here = |wanted: &String| {
+            present
+                .iter()
+                .any(|it| self.names_of(it).any(|name| name == wanted))
+        };
+        let lets_go = |it: &&Review| {
+            it.signed
+                .statement
+                .gone
+                .get(digest)
+                .is_some_and(|successors| successors.iter().all(is_here))
+        };
+        self.reviews
+            .iter()
+            .filter(lets_go)
+            .find_map(|it| self.valid(it))
+    }
+
+    /// Whether any file here, valid or not, has published this digest.
+    pub fn mentions(&self, digest: &str) -> bool {
+        self.by_item.contains_key(digest)
+    }
+
+    /// Tells policies how git stores the items, so that a deny holds wherever a review does.
+    pub fn annotate(&self, inventory: &mut Inventory) {
+        inventory.stored_digests.clone_from(&self.stored);
     }
 
     /// The reviews that name these items in vain, and then the files that are no reviews.

@@ -3,11 +3,10 @@
 use crate::detect::Capability;
 use crate::formats::secrets::{self, is_private_file};
 use crate::graph::{Inventory, Item};
-use crate::manifest::{Manifest, is_personal_name};
-use crate::tree::sha256;
+use crate::manifest::is_personal_name;
 
 /// Whether the file belongs to one person's checkout, and not to the project.
-pub fn is_personal(file: &str) -> bool {
+fn is_personal(file: &str) -> bool {
     file.starts_with(".git/") || is_personal_name(file)
 }
 
@@ -40,24 +39,4 @@ pub fn reason_to_withhold(
         None => has_secret(&found.value),
     };
     own.any(is_secret).then_some(HOLDS_A_SECRET)
-}
-
-/// A hash of which items the project has and of what they set, with credentials redacted.
-///
-/// A digest says that an item may be there. This says that nothing is missing, so that a guard
-/// which went with a reviewer's consent asks nobody else.
-pub fn layout(manifest: &Manifest) -> String {
-    let mut entries = Vec::new();
-    for item in manifest.items.iter().filter(|it| !is_personal(&it.file)) {
-        let own = item
-            .capabilities
-            .iter()
-            .map(|it| &manifest.capabilities[*it]);
-        let settings: Vec<_> = own
-            .map(|it| (&it.name, it.value.replace('\r', ""), &it.matcher))
-            .collect();
-        entries.push(serde_json::json!([item.file, item.kind, item.name, settings]).to_string());
-    }
-    entries.sort_unstable();
-    format!("sha256:{}", sha256(entries.join("\n").as_bytes()))
 }

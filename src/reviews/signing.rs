@@ -1,6 +1,6 @@
 //! Has `ssh-keygen` sign a statement, so that agents and hardware keys work, and writes the review.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -10,6 +10,7 @@ use ssh_key::PublicKey;
 use super::statement::Statement;
 use super::{FOLDER, NAMESPACE, folder};
 use crate::error::{Error, Result};
+use crate::platform;
 use crate::tree::path;
 
 pub struct Written {
@@ -85,8 +86,5 @@ fn write(folder: &Path, target: &Path, content: &str) -> io::Result<()> {
         Ok(_) => return Err(io::Error::other(format!("{FOLDER} is a link or a file"))),
         Err(_) => fs::create_dir(folder)?,
     }
-    let mut pending = tempfile::Builder::new().make_in(folder, |it| File::create_new(it))?;
-    pending.write_all(content.as_bytes())?;
-    pending.persist(target)?;
-    Ok(())
+    platform::replace_file(target, content)
 }

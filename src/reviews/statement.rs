@@ -1,6 +1,6 @@
 //! What a reviewer signs. It has one spelling, and holds no path and no text from the repository.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use jiff::civil::Date;
@@ -9,6 +9,7 @@ use crate::manifest::parse_digest;
 
 const HEADING: &str = "trustcheck review ";
 const VERSION: &str = "1";
+const ALTERED: &str = "is damaged or was altered";
 
 pub struct Statement {
     pub date: Date,
@@ -16,9 +17,9 @@ pub struct Statement {
     pub expires: Date,
     /// One line.
     pub note: Option<String>,
-    /// Present if the reviewer saw the whole checkout. See [`layout`](super::layout).
-    pub layout: Option<String>,
     pub items: BTreeSet<String>,
+    /// The guards that may go, each with the items that must then stand in its place.
+    pub gone: BTreeMap<String, Vec<String>>,
 }
 
 impl Statement {
@@ -27,13 +28,18 @@ impl Statement {
             "{HEADING}{VERSION}\ndate {}\nexpires {}\n",
             self.date, self.expires
         );
-        let note = self.note.iter().map(|it| ("note", it));
-        let layout = self.layout.iter().map(|it| ("layout", it));
-        for (key, value) in note
-            .chain(layout)
-            .chain(self.items.iter().map(|it| ("item", it)))
-        {
-            let _ = writeln!(text, "{key} {value}");
+        if let Some(note) = &self.note {
+            let _ = writeln!(text, "note {note}");
+        }
+        for digest in &self.items {
+            let _ = writeln!(text, "item {digest}");
+        }
+        for (old, successors) in &self.gone {
+            let _ = writeln!(
+                text,
+                "gone {}",
+                [std::slice::from_ref(old), successors].concat().join(" ")
+            );
         }
         text
     }
@@ -43,11 +49,14 @@ impl Statement {
         let (heading, fields) = text.split_once('\n').unwrap_or_default();
         match heading.strip_prefix(HEADING) {
             Some(VERSION) => {}
-            Some(_) => return Err("is in a newer format than this trustcheck knows"),
+            Some(other) if other.parse::<u32>().is_ok() => {
+                return Err("is in a newer format than this trustcheck knows");
+            }
+            Some(_) => return Err(ALTERED),
             None => return Err(super::NO_REVIEW),
         }
         let statement = Self::from_fields(fields).filter(|it| it.render() == text);
-        statement.ok_or("is damaged or was altered")
+        statement.ok_or(ALTERED)
     }
 
     fn from_fields(fields: &str) -> Option<Self> {
@@ -56,13 +65,18 @@ impl Statement {
             date: lines.next()?.strip_prefix("date ")?.parse().ok()?,
             expires: lines.next()?.strip_prefix("expires ")?.parse().ok()?,
             note: None,
-            layout: None,
+            gone: BTreeMap::new(),
             items: BTreeSet::new(),
         };
         for line in lines {
             match line.split_once(' ')? {
                 ("note", note) => statement.note = Some(note.to_owned()),
-                ("layout", hash) => statement.layout = Some(parse_digest(hash)?),
+                ("gone", digests) => {
+                    let mut digests = digests.split(' ').map(parse_digest);
+                    statement
+                        .gone
+                        .insert(digests.next()??, digests.collect::<Option<_>>()?);
+                }
                 ("item", digest) => _ = statement.items.insert(parse_digest(digest)?),
                 _ => return None,
             }

@@ -132,15 +132,19 @@ pub fn wrapper_settings(wrapper: &Path) -> Vec<(&'static str, Edit)> {
         .collect()
 }
 
-/// The words that start trustcheck with the user's approvals, whatever variables the editor has.
+/// The words that start trustcheck with the user's approvals. An editor may lack the variables that
+/// say where those are, and a repository's settings may give them other values.
 fn call(binary: &Path) -> String {
-    let binary = shim::quote(&path::from_native(binary));
-    match platform::folder_from_env(store::HOME_VARIABLE) {
-        Some(home) => format!(
-            "/usr/bin/env {}={} {binary}",
-            store::HOME_VARIABLE,
-            shim::quote(&path::from_native(&home))
-        ),
-        None => binary,
+    let mut words = vec!["/usr/bin/env".to_owned()];
+    for name in [
+        "HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        store::HOME_VARIABLE,
+    ] {
+        let value = platform::folder_from_env(name).map(|it| shim::quote(&path::from_native(&it)));
+        words.extend(value.map(|it| format!("{name}={it}")));
     }
+    words.push(shim::quote(&path::from_native(binary)));
+    words.join(" ")
 }

@@ -179,6 +179,11 @@ impl<'a> Installer<'a> {
     pub fn undo(&mut self) -> Result<Vec<Result<Restored>>> {
         let (done, mut results) = (std::mem::take(&mut self.journal), Vec::new());
         for made in done.edits.into_iter().rev() {
+            // A setting that could not be taken out must not be left pointing at nothing.
+            if self.journal.edits.iter().any(|it| it.refers_to(&made)) {
+                self.journal.edits.insert(0, made);
+                continue;
+            }
             let result = made
                 .undo()
                 .map(|()| Restored::File(path::to_native(&made.file)));
@@ -252,6 +257,9 @@ fn plan_git_hooks(plan: &mut Plan) -> Result<()> {
     {
         plan.remarks
             .push(format!("This checkout gets no git hook: {problem}."));
+    }
+    if !global.has_config_hooks() && !plan.steps.is_empty() {
+        plan.remarks.push(format!("With git {}, only new clones get the hook. In each other clone that you have, run `trustcheck hook install`.", global.version));
     }
     Ok(())
 }

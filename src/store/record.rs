@@ -24,7 +24,7 @@ pub struct Record {
 }
 
 impl Stored for Record {
-    /// Version 2 is this one without [`What::Passed`] and [`Answer::vouched`].
+    /// Version 2 is this one without [`What::Passed`] and [`Vouched`].
     const VERSION: u64 = 3;
 }
 
@@ -84,6 +84,9 @@ pub struct Answer {
     /// Items that passed on another's word. The user has not trusted them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vouched: Vec<Vouched>,
+    /// Guards whose loss passed on a signer's word. They stay watched, in case that signer is removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vouched_losses: Vec<Vouched>,
     pub blocked: Vec<Profile>,
     /// The digests with which the items were blocked that this trusts after all.
     pub unblocked: Vec<String>,
@@ -93,7 +96,7 @@ pub struct Answer {
     pub watched: Vec<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Vouched {
     pub profile: Profile,

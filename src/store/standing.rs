@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::record::{Answer, Covers, Decision, Follow, Ground, Record, What, short_digest};
+use super::record::{
+    Answer, Covers, Decision, Follow, Ground, Record, Vouched, What, short_digest,
+};
 use crate::manifest::Profile;
 
 #[derive(Default)]
@@ -21,6 +23,8 @@ pub struct Standing<'a> {
     pub trusted: HashMap<&'a str, (&'a Profile, usize)>,
     /// By digest, the items that once passed on another's word, and on which grounds.
     pub vouched: HashMap<&'a str, Vec<&'a Ground>>,
+    /// The same for the guards whose loss did.
+    pub vouched_losses: HashMap<&'a str, &'a Vouched>,
     /// Each with the worktree in which it was blocked.
     pub blocked: Vec<(&'a Profile, &'a str)>,
     pub follows: Vec<(&'a Decision, &'a Follow)>,
@@ -133,6 +137,12 @@ impl<'a> Standing<'a> {
                 .or_default()
                 .push(&it.ground);
         }
+        self.vouched_losses.extend(
+            answer
+                .vouched_losses
+                .iter()
+                .map(|it| (it.profile.digest.as_str(), it)),
+        );
         for profile in &answer.blocked {
             self.vouched.remove(profile.digest.as_str());
             self.trusted.remove(profile.digest.as_str());

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::analysis::{Analyser, Analysis, lock};
+use super::analysis::{Analyser, lock};
+use super::judging::{Known, Seen};
 use super::pool::Work;
 use super::rows::{Kind, Place, Problem};
 use crate::detect::user_config::UserConfig;
@@ -12,12 +13,11 @@ use crate::detect::{Start, own_folder};
 use crate::error::{Error, Result};
 use crate::launch::Opened;
 use crate::platform;
-use crate::reviews::Reviews;
-use crate::store::{Folders, Record, Store};
+use crate::store::{Folders, Store};
 use crate::tree::checkout::{self, Checkout};
 use crate::tree::git::{Branch, Repository};
 use crate::tree::{self, Disk, Searched, Source, Tree, path};
-use crate::trust::{Decisions, Found, Subject};
+use crate::trust::Subject;
 
 /// Commits in one job. They share the opened repository, and one limit on time.
 const COMMITS_AT_ONCE: usize = 16;
@@ -27,6 +27,8 @@ pub enum Job {
     Folder(PathBuf),
     /// Each commit has the names of its branches.
     Commits(Checkout, Kind, Vec<(String, Vec<String>)>),
+    /// Those of a checkout whose disk is not inspected.
+    Branches(Checkout),
     Home,
 }
 
@@ -69,6 +71,9 @@ impl Work<Job> for Sweeper {
             Job::Commits(checkout, kind, commits) => {
                 self.inspect_commits(checkout, *kind, commits).map(Some)
             }
+            Job::Branches(checkout) => self
+                .add_branches(checkout.clone(), Kind::Checkout, further)
+                .map(|()| None),
             Job::Home => self.inspect_home().map(Some),
         };
         result.unwrap_or_else(|error| self.failed(job, error))
@@ -87,6 +92,7 @@ impl Work<Job> for Sweeper {
                 }
                 return Some(report);
             }
+            Job::Branches(checkout) => Report::new(&checkout.root, Kind::Checkout),
             Job::Home => Report::new(&platform::real_home().unwrap_or_default(), Kind::Home),
         };
         report.add_problem(None, Err(error));
@@ -108,7 +114,7 @@ impl Sweeper {
             return Ok(None);
         }
         let listing = Disk::new(folder, Searched::All).list("")?;
-        // A home folder under version control is no project.
+        // A home folder under version control is no project, so only its branches are read.
         if listing.kind_of(".git").is_some() && platform::real_home().as_deref() != Some(folder) {
             let (checkout, mut report) =
                 (Checkout::find(folder)?, Report::new(folder, Kind::Checkout));
@@ -122,6 +128,9 @@ impl Sweeper {
             report.add_problem(None, result.and(branches));
             return Ok(Some(report));
         }
+        if self.with_branches && listing.kind_of(".git").is_some() {
+            further.push(Job::Branches(Checkout::by_itself(folder.to_owned())));
+        }
         // Whoever supplies a folder can make it look bare, so what lies below is searched all the same.
         let is_bare = checkout::looks_bare(&listing);
         add_children(
@@ -134,6 +143,15 @@ impl Sweeper {
             },
             further,
         );
+        let has = |name: &str| listing.kind_of(name).is_some();
+        if !is_bare && has("objects") && has("config") && (has("HEAD") || has("refs")) {
+            return Err(Error::io(
+                "read",
+                folder,
+                "it is a bare repository that lacks HEAD or refs",
+                "See whether `git fsck` can read it.",
+            ));
+        }
         if !is_bare {
             return Ok(None);
         }
@@ -173,7 +191,11 @@ impl Sweeper {
             .filter(|it| opened.main_files.is_borrowed(it))
             .cloned()
             .collect();
-        let known = Known::open(checkout, Store::new(&Folders::outside(root)?))?;
+        let known = Known::open(
+            checkout,
+            Store::new(&Folders::outside(root)?),
+            &self.analyser.of_machine,
+        )?;
         let found = Seen {
             subject: Subject::Disk,
             is_agents_own: start
@@ -181,9 +203,9 @@ impl Sweeper {
                 .iter()
                 .any(|it| it.owner(catalog).is_some()),
             borrowed: &borrowed,
-            reviews: self.reviews(&*opened.source),
+            reviews: known.reviews(&*opened.source),
         };
-        let place = self.place(&known, &analysis, found)?;
+        let place = known.place(&analysis, found)?;
         // The files on the disk are reported even if git's own are broken.
         let commit = open(root).and_then(|it| head_commit(&it));
         report.places.push(Place {
@@ -199,11 +221,15 @@ impl Sweeper {
         let analysis = self
             .analyser
             .of_disk(&Tree::survey(&config.source)?, &config.start)?;
-        let known = Known::open(&home, Store::of_home(&self.analyser.folders))?;
+        let known = Known::open(
+            &home,
+            Store::of_home(&self.analyser.folders),
+            &self.analyser.of_machine,
+        )?;
         let mut report = Report::new(&home.root, Kind::Home);
         report
             .places
-            .push(self.place(&known, &analysis, Seen::of(Subject::Home))?);
+            .push(known.place(&analysis, Seen::of(Subject::Home))?);
         Ok(report)
     }
 
@@ -243,8 +269,17 @@ impl Sweeper {
             return Ok(());
         }
         let mut by_commit: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for Branch { name, commit } in open(&checkout.root)?.branches()? {
+        let repository = open(&checkout.root)?;
+        for Branch { name, commit } in repository.branches()? {
             by_commit.entry(commit).or_default().push(name);
+        }
+        // A detached HEAD is on no branch. If it cannot be read, the working tree's row says so.
+        if kind == Kind::Checkout
+            && let Ok(Some(commit)) = head_commit(&repository)
+        {
+            by_commit
+                .entry(commit)
+                .or_insert_with(|| vec!["HEAD".to_owned()]);
         }
         // Branches with like names tend to have like content, which is then still in memory.
         let mut commits: Vec<_> = by_commit.into_iter().collect();
@@ -264,15 +299,22 @@ impl Sweeper {
         commits: &[(String, Vec<String>)],
     ) -> Result<Report> {
         let repository = Repository::open(&checkout.root)?;
-        let known = Known::open(checkout, Store::new(&Folders::outside(&checkout.root)?))?;
+        if platform::real_home().as_ref() != Some(&checkout.root) {
+            Folders::outside(&checkout.root)?;
+        }
+        let known = Known::open(
+            checkout,
+            Store::new(&self.analyser.folders),
+            &self.analyser.of_machine,
+        )?;
         let mut report = Report::new(&checkout.root, kind);
         for (commit, names) in commits {
             let place = repository.commit(commit).and_then(|tracked| {
                 let seen = Seen {
-                    reviews: self.reviews(&tracked),
+                    reviews: known.reviews(&tracked),
                     ..Seen::of(Subject::Git)
                 };
-                self.place(&known, &*self.analyser.of_commit(&tracked)?, seen)
+                known.place(&*self.analyser.of_commit(&tracked)?, seen)
             });
             for name in names {
                 match place.clone() {
@@ -286,81 +328,6 @@ impl Sweeper {
             }
         }
         Ok(report)
-    }
-
-    /// A sweep names no rejected review, so without a signer there is nothing to read.
-    fn reviews(&self, source: &dyn Source) -> Reviews {
-        let policies = &self.analyser.of_machine;
-        if policies.iter().all(|it| it.signers.is_empty()) {
-            return Reviews::default();
-        }
-        Reviews::read(source, policies)
-    }
-
-    fn place(&self, known: &Known<'_>, analysis: &Analysis, seen: Seen<'_>) -> Result<Place> {
-        let decisions = Decisions {
-            checkout: known.checkout,
-            store: &known.store,
-            record: &known.record,
-            policies: &self.analyser.of_machine,
-            scope: None,
-        };
-        let verdict = decisions.verdict(Found {
-            subject: seen.subject,
-            digest: &analysis.manifest.digest,
-            violations: &analysis.against_machine,
-            malware: &analysis.malware,
-            reviews: &seen.reviews,
-            in_scope: vec![true; analysis.items.len()],
-            is_agents_own: seen.is_agents_own,
-            from_main_checkout: seen.borrowed,
-            details: &|| (&analysis.manifest, &analysis.profiles),
-        })?;
-        Ok(Place {
-            branch: None,
-            commit: None,
-            digest: analysis.manifest.digest.clone(),
-            status: verdict.status,
-            items: analysis.items.clone(),
-            states: verdict.judged.states,
-            violations: analysis.violations.clone(),
-        })
-    }
-}
-
-/// What the user has decided about a repository.
-struct Known<'a> {
-    checkout: &'a Checkout,
-    store: Store,
-    record: Record,
-}
-
-impl<'a> Known<'a> {
-    fn open(checkout: &'a Checkout, store: Store) -> Result<Self> {
-        Ok(Self {
-            checkout,
-            record: store.record(&checkout.identity)?,
-            store,
-        })
-    }
-}
-
-/// What a verdict needs to know of a place, beside its content.
-struct Seen<'a> {
-    subject: Subject,
-    is_agents_own: bool,
-    borrowed: &'a [String],
-    reviews: Reviews,
-}
-
-impl Seen<'_> {
-    fn of(subject: Subject) -> Self {
-        Self {
-            subject,
-            is_agents_own: false,
-            borrowed: &[],
-            reviews: Reviews::default(),
-        }
     }
 }
 

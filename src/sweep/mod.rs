@@ -1,12 +1,14 @@
 //! Inspects every repository below some folders, and if asked every branch of each.
 //!
 //! `pool` runs the `jobs` on several threads. A job lists a folder or inspects a place, which is a
-//! working tree or a commit. `analysis` scans a place unless it has seen the same content before.
+//! working tree or a commit. `analysis` scans a place unless it has seen the same content before,
+//! and `judging` gives its verdict.
 //! The results are gathered into `rows`, and `origins` then finds the commits that brought their items.
 
 mod analysis;
 mod holder;
 mod jobs;
+mod judging;
 mod origins;
 mod pool;
 mod rows;

@@ -127,7 +127,14 @@ impl Question<'_> {
 
     /// What is gone stays watched until its loss is accepted or its successor trusted. Says whether any does.
     fn settle_losses(&self, choices: &Choices, answer: &mut Answer) -> bool {
-        let mut has_open_loss = false;
+        for vouched in &self.judged.vouched_losses {
+            let digest = vouched.profile.digest.as_str();
+            answer.watched.push(short_digest(digest).to_owned());
+            if self.standing.vouched_losses.get(digest) != Some(&vouched) {
+                answer.vouched_losses.push(vouched.clone());
+            }
+        }
+        let mut has_open_loss = !self.judged.vouched_losses.is_empty();
         for absent in &self.judged.absent {
             let digest = &absent.profile.digest;
             if choices.losses.contains(digest) {

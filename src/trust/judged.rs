@@ -7,8 +7,7 @@ use super::items::{self, ItemState, TrustedByFile};
 use super::losses::{self, Absent, Checkout};
 use super::vouching::{Voucher, Vouching};
 use crate::manifest::{self, Identity, Loss, Manifest, Profile};
-use crate::reviews;
-use crate::store::Standing;
+use crate::store::{Standing, Vouched};
 use crate::tree::git::History;
 
 /// The part of a checkout that a question is about, when that is not all of it.
@@ -54,7 +53,9 @@ pub struct Judged {
     pub vouchers: BTreeMap<usize, Voucher>,
     /// The digests of the items that passed earlier on the word of someone who still counts.
     pub vouched_earlier: HashSet<String>,
-    /// Every watched item that is gone, with no answer on that yet.
+    /// The guards that are gone with a signer's consent.
+    pub vouched_losses: Vec<Vouched>,
+    /// Every other watched item that is gone, with no answer on that yet.
     pub absent: Vec<Absent>,
     /// Those of them that are asked about, and those whose loss is followed.
     pub lost: Vec<Profile>,
@@ -165,15 +166,20 @@ impl Judged {
         };
         let absent = losses::find(&checkout, standing, evidence.version_1);
         self.is_blind = absent.is_none() && !standing.answers.is_empty();
-        self.absent = absent.unwrap_or_default();
-        let reviews = evidence.vouching.reviews;
-        if !self.absent.is_empty()
-            && !reviews.is_empty()
-            && reviews.has_layout(&reviews::layout(evidence.manifest))
-        {
-            // A signer saw the project without these.
-            self.absent
-                .retain(|it| it.successor.is_some() || reviews::is_personal(&it.profile.file));
+        let present: Vec<&str> = evidence
+            .profiles
+            .iter()
+            .map(|it| it.digest.as_str())
+            .collect();
+        for absent in absent.unwrap_or_default() {
+            let word = absent
+                .successor
+                .is_none()
+                .then(|| evidence.vouching.of_loss(&absent.profile, &present));
+            match word.flatten() {
+                Some(vouched) => self.vouched_losses.push(vouched),
+                None => self.absent.push(absent),
+            }
         }
         for Absent { profile, successor } in &self.absent {
             match successor {

@@ -32,7 +32,7 @@ impl Decisions<'_> {
             scope: self.scope,
         };
         let answer = question.answer(&Choices::default());
-        let has_new_items = !answer.vouched.is_empty();
+        let has_new_items = !answer.vouched.is_empty() || !answer.vouched_losses.is_empty();
         let decision = Decision::new(self.checkout, What::Passed(Box::new(answer)));
         let latest = standing
             .answers

@@ -54,10 +54,12 @@ impl Verdict {
 
     /// Whether anything is trusted only on another's word.
     pub fn has_vouched(&self) -> bool {
-        self.judged
-            .vouchers
-            .keys()
-            .any(|it| self.judged.trusted_through(*it).is_some())
+        !self.judged.vouched_losses.is_empty()
+            || self
+                .judged
+                .vouchers
+                .keys()
+                .any(|it| self.judged.trusted_through(*it).is_some())
     }
 
     /// Whether anything passes only because it is followed.

@@ -8,10 +8,10 @@ use std::collections::HashSet;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use crate::manifest::Item;
+use crate::manifest::{Item, Profile};
 use crate::policy::Policy;
 use crate::reviews::Reviews;
-use crate::store::{Ground, Standing};
+use crate::store::{Ground, Standing, Vouched};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Voucher {
@@ -73,8 +73,7 @@ impl Vouching<'_> {
 
     /// The digests of the items that passed earlier, on a ground that is still in a policy.
     pub fn earlier_items(&self) -> HashSet<String> {
-        let signers = self.policies.iter().flat_map(|it| &it.signers);
-        let keys: Vec<String> = signers.map(|it| it.fingerprint()).collect();
+        let keys = self.signer_keys();
         let items = self.policies.iter().flat_map(|it| &it.trusted_items);
         let items: HashSet<&String> = items.map(|it| &it.digest).collect();
         let holds = |ground: &&Ground| match ground {
@@ -88,6 +87,28 @@ impl Vouching<'_> {
             .iter()
             .filter(|(_, grounds)| grounds.iter().any(holds));
         vouched.map(|(digest, _)| (*digest).to_owned()).collect()
+    }
+
+    /// A signer's word, now or earlier, that a guard may go. `present` has the digests of the items that are here.
+    pub fn of_loss(&self, lost: &Profile, present: &[&str]) -> Option<Vouched> {
+        let earlier = self.standing.vouched_losses.get(lost.digest.as_str());
+        let still_holds = |it: &&&Vouched| matches!(&it.ground, Ground::Signer(key) if self.signer_keys().contains(key));
+        earlier
+            .filter(still_holds)
+            .map(|it| (*it).clone())
+            .or_else(|| {
+                let signer = self.reviews.of_removal(&lost.digest, present)?.signer;
+                Some(Vouched {
+                    profile: lost.clone(),
+                    who: signer.who.clone(),
+                    ground: Ground::Signer(signer.fingerprint()),
+                })
+            })
+    }
+
+    fn signer_keys(&self) -> Vec<String> {
+        let signers = self.policies.iter().flat_map(|it| &it.signers);
+        signers.map(|it| it.fingerprint()).collect()
     }
 
     fn by_checkout(&self, digest: &str) -> Option<Voucher> {

@@ -53,6 +53,8 @@ mod store;
 #[cfg(unix)]
 mod sweep;
 #[cfg(unix)]
+mod sweep_corners;
+#[cfg(unix)]
 mod team;
 #[cfg(target_os = "linux")]
 mod traced;

@@ -14,11 +14,14 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::inspect::{self, Inspector};
 use crate::cli::options::Target;
+use crate::detect::Catalog;
 use crate::detect::launching::AlarmForm;
 use crate::detect::schema::Detector;
 use crate::error::Result;
+use crate::launch::call::home;
 use crate::report::{self, Line, Tone};
 use crate::store::Folders;
+use crate::tree::checkout::Checkout;
 use crate::{launch, platform};
 
 const UNTRUSTED: &str = "trustcheck stopped this turn, because this folder holds agent config that you have not trusted. \
@@ -45,7 +48,10 @@ struct Event {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let catalog = inspect::load_catalog(&Folders::find()?)?;
+    // If the user's own detectors are broken, the check fails below, in the form that this agent obeys.
+    let catalog = Folders::find()
+        .and_then(|it| inspect::load_catalog(&it))
+        .or_else(|_| Catalog::load(None))?;
     let agent = catalog.agent_named(&arguments.caller)?;
     let message = match may_go_on(arguments, agent) {
         Ok(true) => return Ok(Exit::Success),
@@ -68,27 +74,27 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
 }
 
 fn may_go_on(arguments: &Arguments, agent: &Detector) -> Result<bool> {
-    let folder = project_folder(agent);
-    let only_agent = agent.attribution_checked.then(|| agent.id.clone());
+    let only_agent = agent.id_if_attributed();
     if arguments.config_changed
         && let Some(own) = Inspector::of_approved_home(only_agent.clone())?
         && !is_trusted(&own)?
     {
         return Ok(false);
     }
-    // The gate has had the user's answer, which may have been "once".
-    let is_admitted = !arguments.config_changed && platform::launch::is_below_a_launch();
-    // An app with no project open starts in the home folder, or above it.
-    let real = platform::real_path(&folder).unwrap_or(folder.clone());
-    if is_admitted || platform::real_home().is_some_and(|home| home.starts_with(&real)) {
+    let Some(folder) = project_folder(agent) else {
         return Ok(true);
-    }
+    };
     let inspector = Inspector::open(&Target {
         only_agent,
         ..Target::at(folder)
     })?;
+    let root = &inspector.checkout.root;
+    // The gate has had the user's answer on its own checkout, which may have been "once".
+    let gated = platform::launch::folder_of_launch_above().and_then(|it| Checkout::find(&it).ok());
+    let is_admitted = !arguments.config_changed && gated.is_some_and(|it| it.root == *root);
     Ok(
-        launch::is_view_of(&inspector.folders.views, &inspector.checkout.root)
+        is_admitted
+            || launch::is_view_of(&inspector.folders.views, root)
             || is_trusted(&inspector)?,
     )
 }
@@ -100,7 +106,9 @@ fn is_trusted(inspector: &Inspector) -> Result<bool> {
 }
 
 /// Where the agent loaded its config. Its shell may have moved on since.
-fn project_folder(agent: &Detector) -> PathBuf {
+///
+/// An app with no project open starts in the home folder, or above it. Then there is nothing to check.
+fn project_folder(agent: &Detector) -> Option<PathBuf> {
     let input = io::stdin();
     let event: Event = if input.is_terminal() {
         Event::default()
@@ -111,7 +119,9 @@ fn project_folder(agent: &Detector) -> PathBuf {
         .project_variables
         .first()
         .and_then(|it| platform::folder_from_env(it));
-    named
-        .or(event.cwd)
-        .unwrap_or_else(|| Path::new(".").to_owned())
+    let working = event.cwd.unwrap_or_else(|| Path::new(".").to_owned());
+    let folders = named.into_iter().chain([working]);
+    folders
+        .map(|it| platform::real_path(&it).unwrap_or(it))
+        .find(|it| home::own_home(it).is_none() && !home::is_above_home(it))
 }

@@ -6,7 +6,8 @@ use crate::cli::answering::{self, Answering};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::{Occasion, Review};
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
 use crate::cli::options::{AgentAtHand, Target, whole_digest};
 use crate::cli::pending::Pending;
 use crate::cli::prompt::Prompt;
@@ -160,7 +161,7 @@ fn approve(
     Answering::new(inspector, &inspection).store(&choices)?;
 
     let inspection = inspector.judge_again(inspection)?;
-    inspector.keep_receipt(&inspection);
+    inspector.receipts().keep(&inspection);
     let root = &inspector.checkout.root;
     let mut sentence = match inspector.scope()? {
         Some(_) => format!(

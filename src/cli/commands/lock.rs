@@ -1,7 +1,5 @@
 //! `trustcheck lock`.
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::json;
@@ -13,6 +11,7 @@ use crate::cli::lock_comparison::LockComparison;
 use crate::cli::options::Folder;
 use crate::error::{Error, Result};
 use crate::manifest::lock::{self, FILE, State, WithoutLock};
+use crate::platform;
 use crate::report::words::{self, count, few};
 use crate::report::{self, Line, Tone};
 use crate::tree::Disk;
@@ -134,7 +133,7 @@ fn write(
                 "Make its folder writable.",
             )
         };
-        replace(root, &lock::render(manifest)).map_err(failed)?;
+        platform::replace_file(&root.join(FILE), &lock::render(manifest)).map_err(failed)?;
         ("written", format!("Wrote {FILE}, with {files}."))
     };
     // Only advice, so a disk that cannot be scanned does not undo the success.
@@ -163,12 +162,4 @@ fn write(
         );
     }
     Ok(Exit::Success)
-}
-
-/// By renaming, so that a link put in the lock's place is never written through.
-fn replace(root: &Path, text: &str) -> io::Result<()> {
-    let mut pending = tempfile::Builder::new().make_in(root, |path| File::create_new(path))?;
-    pending.write_all(text.as_bytes())?;
-    pending.persist(root.join(FILE))?;
-    Ok(())
 }

@@ -133,7 +133,7 @@ fn finish(progress: &Progress, console: &Console) -> Result<Exit> {
         }
     }
     if console.is_json() {
-        console.json(&json!({"status": status, "changes": progress.made, "pending": progress.pending, "problems": problems(&progress.errors), "doctor": checkup.map(|it| it.json())}));
+        console.json(&json!({"status": status, "changes": progress.made, "pending": progress.pending, "problems": progress.errors, "doctor": checkup.map(|it| it.json())}));
         return Ok(exit);
     }
     if let Some(checkup) = checkup {
@@ -163,7 +163,7 @@ fn undo(installer: &mut Installer<'_>, console: &Console) -> Result<Exit> {
         true if errors.is_empty() => "There was nothing to take back.".to_owned(),
         true => "Nothing could be taken back.".to_owned(),
         false => format!(
-            "Restored {}. Open shells keep their wrappers. With git before 2.54, clones that were made meanwhile keep their hook until you run `trustcheck hook uninstall` in them.",
+            "Took trustcheck out of {}. Open shells keep their wrappers. With git before 2.54, clones that were made meanwhile keep their hook until you run `trustcheck hook uninstall` in them.",
             restored.join(", ")
         ),
     };
@@ -174,7 +174,7 @@ fn undo(installer: &mut Installer<'_>, console: &Console) -> Result<Exit> {
     };
     console.outcome(
         &sentence,
-        &json!({"status": status, "restored": restored, "problems": problems(&errors)}),
+        &json!({"status": status, "restored": restored, "problems": errors}),
     );
     console.warn(
         errors
@@ -243,11 +243,4 @@ fn describe(step: &Step) -> Value {
         Action::Edit(edit) => ("file", Some(&*edit.file)),
     };
     json!({"kind": kind, "path": file.map(path::from_native), "purpose": step.purpose})
-}
-
-fn problems(errors: &[Error]) -> Vec<Value> {
-    errors
-        .iter()
-        .map(|it| json!({"problem": it.problem, "remedy": it.remedy}))
-        .collect()
 }

@@ -9,10 +9,10 @@ use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
 use crate::cli::options::Target;
 use crate::error::{Error, Result};
+use crate::launch::call::AgentFlag;
 use crate::manifest::Snapshot;
 use crate::platform;
 use crate::report::{self, Line};
-use crate::setup::agent_flags::AgentFlag;
 use crate::tree::checkout::Checkout;
 use crate::tree::path;
 

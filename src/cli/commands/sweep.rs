@@ -1,6 +1,9 @@
 //! `trustcheck sweep`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use crate::platform;
+use crate::tree::path;
 
 use serde::Serialize;
 
@@ -111,7 +114,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let mut folders = Vec::new();
     for folder in &named {
         // A folder in a checkout stands for the checkout, as it does in a check.
-        folders.push(Checkout::find(folder)?.root);
+        let Checkout { root, start, .. } = Checkout::find(folder)?;
+        // The checkout's own search may skip that folder, as it does node_modules.
+        let real = root.join(path::to_native(&start)).components().collect();
+        if !root.join(".git").exists() {
+            folders.extend(linked_folders(&root));
+        }
+        folders.push(root);
+        folders.extend((!start.is_empty()).then_some(real));
     }
     let request = Request {
         folders,
@@ -171,6 +181,16 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     Ok(exit)
 }
 
+/// Where the links directly in a folder lead, as `~/src` may lead to another disk. Deeper ones could lead anywhere.
+fn linked_folders(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let links = entries.map(|it| it.path()).filter(|it| it.is_symlink());
+    let targets = links.filter_map(|it| platform::real_path(&it).ok());
+    targets
+        .filter(|it| it.is_dir() && !folder.starts_with(it))
+        .collect()
+}
+
 fn repositories(number: usize) -> String {
     format!(
         "{number} {}",
@@ -191,9 +211,15 @@ fn summary(rows: &[Row], is_query: bool, with_branches: bool) -> String {
         text += &format!(" and {}", words::OWN_CONFIG);
     }
     let violating = rows.iter().filter(|it| it.violates()).count();
+    let warned = rows
+        .iter()
+        .filter(|it| it.places.iter().any(|place| !place.violations.is_empty()))
+        .count();
     let unread = rows.iter().filter(|it| !it.problems.is_empty()).count();
     if violating > 0 {
         text += &format!(": {violating} against policy");
+    } else if warned > 0 {
+        text += &format!(": {warned} with warnings");
     } else if is_query && unread == 0 {
         text += ": no match";
     }

@@ -70,19 +70,19 @@ pub fn is_batch_file(program: &Path) -> bool {
     extension.eq_ignore_ascii_case("cmd") || extension.eq_ignore_ascii_case("bat")
 }
 
-/// Whether trustcheck itself started this process, directly or not. Only Linux tells.
+/// If trustcheck itself started this process, directly or not, the folder in which it runs. Only Linux tells.
 ///
 /// A variable would say so everywhere, but the program's environment must be as the user has it.
-pub fn is_below_a_launch() -> bool {
-    let (Ok(own), mut process) = (std::env::current_exe(), Path::new("/proc/self").to_owned())
-    else {
-        return false;
-    };
+pub fn folder_of_launch_above() -> Option<PathBuf> {
+    let (own, mut process) = (
+        std::env::current_exe().ok()?,
+        Path::new("/proc/self").to_owned(),
+    );
     while let Some(parent) = processes::parent(&process) {
         process = Path::new("/proc").join(parent.to_string());
         if std::fs::read_link(process.join("exe")).is_ok_and(|program| program == own) {
-            return true;
+            return Some(std::fs::read_link(process.join("cwd")).unwrap_or_default());
         }
     }
-    false
+    None
 }

@@ -1,7 +1,7 @@
 //! Adds entries to a JSON file of the user's, and takes them out. Nothing else in it is respelled.
 
 use jsonc_parser::common::Ranged;
-use jsonc_parser::cst::{CstObject, CstRootNode};
+use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::PrettyFormatter;
@@ -39,6 +39,23 @@ fn options() -> ParseOptions {
     }
 }
 
+pub fn is_valid(text: &str) -> bool {
+    CstRootNode::parse(split_mark(text).1, &options()).is_ok()
+}
+
+/// Whether `value` is `ours`, perhaps with keys that the user has added, such as a timeout.
+fn includes(value: &Value, ours: &Value) -> bool {
+    match (value, ours) {
+        (Value::Object(all), Value::Object(own)) => own
+            .iter()
+            .all(|(key, inner)| all.get(key).is_some_and(|it| includes(it, inner))),
+        (Value::Array(all), Value::Array(own)) => own
+            .iter()
+            .all(|inner| all.iter().any(|it| includes(it, inner))),
+        _ => value == ours,
+    }
+}
+
 fn split_mark(text: &str) -> (&str, &str) {
     text.split_at(text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len())
 }
@@ -58,7 +75,7 @@ impl Entry {
             Role::Setting => found == Some(&self.value),
             Role::InList => found
                 .and_then(Value::as_array)
-                .is_some_and(|it| it.contains(&self.value)),
+                .is_some_and(|it| it.iter().any(|element| includes(element, &self.value))),
         }
     }
 
@@ -107,7 +124,16 @@ impl Entry {
                 } else {
                     ",".to_owned()
                 };
-                Ok((object.start() + 1, property + &end))
+                let first_line = text[object.start() + 1..]
+                    .lines()
+                    .next()
+                    .unwrap_or_default();
+                let comment = if first_line.trim_start().starts_with("//") {
+                    first_line.len()
+                } else {
+                    0
+                };
+                Ok((object.start() + 1 + comment, property + &end))
             }
             // At the end, the user's hooks keep the positions by which an agent may know them.
             (ast::Value::Array(list), None) if self.role == Role::InList => {
@@ -149,6 +175,25 @@ impl Entry {
         Ok(format!("{mark}{root}"))
     }
 
+    /// The user may have put hooks of their own into our group.
+    fn remove_group(&self, group: CstNode) {
+        let hooks = group.as_object().and_then(|it| it.array_value("hooks"));
+        let is_ours = |hook: &CstNode| {
+            hook.to_serde_value()
+                .is_some_and(|it| includes(&it, &self.value["hooks"][0]))
+        };
+        let (ours, theirs): (Vec<_>, Vec<_>) = hooks
+            .map(|it| it.elements())
+            .unwrap_or_default()
+            .into_iter()
+            .partition(is_ours);
+        if theirs.is_empty() {
+            group.remove();
+        } else {
+            ours.into_iter().for_each(CstNode::remove);
+        }
+    }
+
     fn remove_below(&self, object: &CstObject, route: &[String]) {
         let Some((property, rest)) = route
             .split_first()
@@ -161,15 +206,22 @@ impl Entry {
             inner.properties().is_empty()
         } else if let Some(list) = property.array_value().filter(|_| self.role == Role::InList) {
             for element in list.elements() {
-                if element.to_serde_value().as_ref() == Some(&self.value) {
-                    element.remove();
+                if element
+                    .to_serde_value()
+                    .is_some_and(|it| includes(&it, &self.value))
+                {
+                    self.remove_group(element);
                 }
             }
             list.elements().is_empty()
         } else {
             property.to_serde_value().as_ref() == Some(&self.value)
         };
-        if is_spent {
+        // An empty list may still hold a comment of the user's.
+        let is_commented = property
+            .value()
+            .is_some_and(|it| it.children().iter().any(CstNode::is_comment));
+        if is_spent && !is_commented {
             property.remove();
         }
     }

@@ -1,22 +1,21 @@
 //! Changes to the user's own files, made so that they can be taken back.
 //!
-//! An edit only ever inserts text. While the file is as we left it, to cut that text out restores it
-//! byte for byte, and no copy of the user's settings need be kept. Otherwise our part is looked for.
+//! An edit only ever inserts text. To cut that text out restores the file byte for byte, and no copy
+//! of the user's settings need be kept. If the text has been rewritten since, our part is looked for.
 
 pub mod json;
 
 use std::fs;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::platform;
-use crate::tree::{path, sha256};
+use crate::tree::path;
 
-const BLOCK_START: &str = "# trustcheck setup: start";
+const BLOCK_START: &str = "# trustcheck setup: start. It rewrites these lines if the binary moves.";
 const BLOCK_END: &str = "# trustcheck setup: end";
 
 pub struct Edit {
@@ -39,10 +38,8 @@ pub enum Addition {
 pub struct Made {
     pub file: String,
     addition: Addition,
-    /// Of the file as we left it.
-    sha256: String,
     /// In the order in which they were made.
-    insertions: Vec<Range<usize>>,
+    insertions: Vec<String>,
     is_new_file: bool,
     /// The innermost first.
     new_folders: Vec<String>,
@@ -59,6 +56,13 @@ impl Edit {
         if let Some((earlier, text)) = earlier.zip(before.as_ref()) {
             before = earlier.removed_from(text)?;
         }
+        if self
+            .file
+            .metadata()
+            .is_ok_and(|it| it.permissions().readonly())
+        {
+            return Err(unchanged(&self.file, "it is read-only"));
+        }
         let is_new_file = before.is_none();
         let (text, insertions) = self
             .addition
@@ -70,7 +74,6 @@ impl Edit {
         let made = Made {
             file: path::from_native(&self.file),
             addition: self.addition.clone(),
-            sha256: sha256(text.as_bytes()),
             insertions,
             is_new_file,
             new_folders,
@@ -90,22 +93,24 @@ impl Edit {
 impl Addition {
     fn is_in(&self, text: &str) -> bool {
         match self {
-            Self::Block(lines) => text.replace("\r\n", "\n").contains(&block(lines)),
+            Self::Block(lines) => {
+                // The first line names the binary. The user may have given the others options.
+                let first = lines.lines().next().unwrap_or_default();
+                text.replace("\r\n", "\n")
+                    .contains(&format!("{BLOCK_START}\n{first}\n"))
+            }
             Self::Json(entries) => entries.iter().all(|it| it.is_in(text)),
             Self::File(own) => own == text,
         }
     }
 
-    fn added_to(
-        &self,
-        mut text: String,
-    ) -> std::result::Result<(String, Vec<Range<usize>>), String> {
+    fn added_to(&self, mut text: String) -> std::result::Result<(String, Vec<String>), String> {
         let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut insertions = Vec::new();
         let mut insert = |text: &mut String, (at, addition): (usize, String)| {
             let addition = addition.replace('\n', line_end);
-            insertions.push(at..at + addition.len());
             text.insert_str(at, &addition);
+            insertions.push(addition);
         };
         match self {
             Self::Block(lines) => {
@@ -154,38 +159,51 @@ impl Made {
         Ok(())
     }
 
+    /// Whether our part names this other file.
+    pub fn refers_to(&self, other: &Self) -> bool {
+        matches!(&self.addition, Addition::Json(entries) if entries.iter().any(|it| it.value == other.file))
+    }
+
     /// Nothing if we made the file, and it holds no more than our part.
     fn removed_from(&self, text: &str) -> Result<Option<String>> {
         let file = &*path::to_native(&self.file);
-        let mut rest = text.to_owned();
-        if sha256(text.as_bytes()) == self.sha256 {
-            for range in self.insertions.iter().rev() {
-                if rest.get(range.clone()).is_some() {
-                    rest.replace_range(range.clone(), "");
-                }
+        let rest = match (self.cut_out_of(text), &self.addition) {
+            (Some(rest), Addition::Json(_)) if json::is_valid(&rest) => rest,
+            (_, Addition::Json(entries)) => {
+                let remove = |rest: String, entry: &json::Entry| entry.removed_from(&rest);
+                entries
+                    .iter()
+                    .try_fold(text.to_owned(), remove)
+                    .map_err(|cause| unchanged(file, &cause))?
             }
-        } else {
-            match &self.addition {
-                Addition::Block(_) => rest = without_block(text),
-                Addition::Json(entries) => {
-                    for entry in entries {
-                        rest = entry
-                            .removed_from(&rest)
-                            .map_err(|cause| unchanged(file, &cause))?;
-                    }
-                }
-                Addition::File(_) => {
-                    return Err(unchanged(
-                        file,
-                        "it has been edited since trustcheck wrote it",
-                    ));
-                }
+            (Some(rest), Addition::Block(_)) => rest,
+            (None, Addition::Block(_)) => without_block(text),
+            (Some(rest), Addition::File(_)) if rest.is_empty() => rest,
+            (_, Addition::File(_)) => {
+                return Err(unchanged(
+                    file,
+                    "it has been edited since trustcheck wrote it",
+                ));
             }
-        }
+        };
         let is_blank = rest
             .chars()
             .all(|it| it.is_whitespace() || "{}".contains(it));
         Ok(Some(rest).filter(|_| !(self.is_new_file && is_blank)))
+    }
+
+    /// Nothing unless each of our insertions is there as we wrote it.
+    fn cut_out_of(&self, text: &str) -> Option<String> {
+        let mut rest = text.to_owned();
+        for insertion in self.insertions.iter().rev() {
+            let (before, after) = rest.split_once(insertion.as_str())?;
+            // We ended the user's last line, and they have added lines since.
+            let needs_line_end = matches!(self.addition, Addition::Block(_))
+                && insertion.starts_with(['\r', '\n'])
+                && !after.is_empty();
+            rest = [before, if needs_line_end { "\n" } else { "" }, after].concat();
+        }
+        Some(rest)
     }
 }
 
@@ -221,9 +239,6 @@ fn replace(file: &Path, text: &str) -> io::Result<()> {
     let mut pending = tempfile::NamedTempFile::new_in(folder)?;
     pending.write_all(&path::to_bytes(text))?;
     if let Ok(permissions) = real.metadata().map(|it| it.permissions()) {
-        if permissions.readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
         pending.as_file().set_permissions(permissions)?;
     }
     pending.as_file().sync_all()?;

@@ -58,7 +58,7 @@ pub fn install(git: &Git, shim: &Shim) -> Result<(PathBuf, bool)> {
     Ok((hooks, has_changed || !is_named))
 }
 
-/// A template that trustcheck made goes too, unless something has been added to it.
+/// A template that trustcheck made goes too, unless something in it has been added or edited.
 pub fn uninstall(git: &Git) -> Result<bool> {
     let Some(template) = find(git)?.filter(|template| template.is_absolute()) else {
         return Ok(false);
@@ -66,10 +66,19 @@ pub fn uninstall(git: &Git) -> Result<bool> {
     let hooks = template.join("hooks");
     let has_changed = folder::uninstall(&hooks)?;
     let recorded = fs::read_to_string(template.join(CONTENTS));
+    let modified = |name: &str| {
+        template
+            .join(name)
+            .metadata()
+            .ok()
+            .filter(|it| it.is_file())?
+            .modified()
+            .ok()
+    };
     if recorded.is_ok_and(|recorded| {
-        contents(&template)
-            .iter()
-            .all(|name| recorded.lines().any(|line| line == name))
+        contents(&template).iter().all(|name| {
+            recorded.lines().any(|line| line == name) && modified(name) <= modified(CONTENTS)
+        })
     }) {
         git.run(&["config", "--global", "--unset-all", KEY])?;
         fs::remove_dir_all(&template).map_err(|cause| unwritable(&template, &cause))?;

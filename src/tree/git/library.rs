@@ -1,5 +1,6 @@
 //! Reads a repository through libgit2, which starts no program.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use super::{Objects, unknown_revision};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::tree::{Blob, path};
+use crate::tree::{Disk, Kind, Searched, Source};
 
 pub struct Library {
     root: PathBuf,
@@ -100,11 +102,29 @@ impl Objects for Library {
                 "See whether `git fsck` can read it.",
             )
         };
-        let mut all = Vec::new();
+        let (mut all, mut names) = (Vec::new(), HashSet::new());
         for reference in self.repository.references().map_err(failed)? {
             let reference = reference.map_err(failed)?;
             let name = path::from_bytes(reference.name_bytes()).into_owned();
-            all.extend(reference.target().map(|id| (name, id.to_string())));
+            all.extend(reference.target().map(|id| (name.clone(), id.to_string())));
+            names.insert(name);
+        }
+        // libgit2 passes over a damaged one. With its name for an id, it fails when it is read.
+        let refs = self.repository.commondir().join("refs");
+        for (folder, listing) in Disk::new(&refs, Searched::All).survey()?.folders {
+            for (file, _) in listing.entries().filter(|(it, kind)| {
+                *kind == Kind::File && !it.ends_with(".lock") && !it.starts_with('.')
+            }) {
+                let name = path::join("refs", &path::join(&folder, file));
+                if !names.contains(&name)
+                    && self
+                        .repository
+                        .find_reference(&name)
+                        .is_err_and(|it| it.code() != ErrorCode::InvalidSpec)
+                {
+                    all.push((name.clone(), name));
+                }
+            }
         }
         Ok(all)
     }

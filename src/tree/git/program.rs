@@ -216,12 +216,17 @@ impl Objects for Program {
         if names.len() != ids.len() {
             return Err(self.failed("its branches changed while they were listed"));
         }
-        let all = names
-            .into_iter()
-            .zip(ids)
-            .filter(|(name, _)| !name.ends_with("/HEAD"));
+        // A remote's HEAD only points to a branch, but anyone can name a real one so.
+        let is_pointer = |(name, id): &(&str, &&str)| {
+            name.ends_with("/HEAD")
+                && names
+                    .iter()
+                    .zip(&ids)
+                    .any(|(other, its)| its == *id && !other.ends_with("/HEAD"))
+        };
+        let all = names.iter().copied().zip(&ids).filter(|it| !is_pointer(it));
         Ok(all
-            .map(|(name, id)| (name.to_owned(), id.to_owned()))
+            .map(|(name, id)| (name.to_owned(), (*id).to_owned()))
             .collect())
     }
 

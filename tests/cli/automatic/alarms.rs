@@ -69,6 +69,23 @@ fn behind_the_gate_only_a_change_of_config_is_refused() {
 }
 
 #[test]
+fn neither_a_launch_elsewhere_nor_an_odd_home_silences_it() {
+    let repo = hooked();
+    repo.sh("", "mkdir empty && cd empty && trustcheck run -- sh -c 'cd ../widget; trustcheck alarm gemini'").exits(2);
+    repo.sh("widget", "GEMINI_PROJECT_DIR=/ trustcheck alarm gemini")
+        .exits(2);
+    repo.sh("widget", "HOME=$PWD trustcheck alarm gemini")
+        .exits(2);
+    repo.write(repo.store.join("detectors/own.toml"), "broken");
+    assert_eq!(
+        repo.sh("widget", "trustcheck alarm copilot")
+            .exits(0)
+            .json()["decision"],
+        "block"
+    );
+}
+
+#[test]
 fn the_extensions_wrapper_is_a_true_gate() {
     let repo = hooked();
     repo.write("CLAUDE.md", "Be brief.\n")

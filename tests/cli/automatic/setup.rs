@@ -173,6 +173,40 @@ fn undo_keeps_what_was_changed_since() {
 }
 
 #[test]
+fn undo_keeps_comments_and_finds_an_alarm_that_was_edited() {
+    let repo = hooked();
+    let settings = "{ // Mine.\n  \"model\": \"one\",\n  \"hooks\": { // None yet.\n  }\n}\n";
+    repo.write(CLAUDE, settings)
+        .write(EDITOR, settings)
+        .write("../.bashrc", "true");
+    set_up(&repo, "--yes --editors").exits(0);
+    assert!(repo.read(EDITOR).starts_with("{ // Mine.\n"));
+    repo.replace(CLAUDE, "\"type\":", "\"timeout\": 30, \"type\":")
+        .replace(
+            "../.bashrc",
+            "shell-init bash",
+            "shell-init bash --except code",
+        );
+    set_up(&repo, "--yes --editors")
+        .exits(0)
+        .says("nothing to change");
+    let editor = repo.read(EDITOR).replace("\"one\"", "\"two\"");
+    repo.write(EDITOR, "{broken")
+        .write("../store/git-template/info/exclude", "mine\n");
+    set_up(&repo, "--undo").exits(2).says("not valid JSON");
+    assert!(repo.has("store/claude-wrapper"));
+    set_up(repo.write(EDITOR, editor), "--undo").exits(0);
+    assert_eq!(repo.read(EDITOR), settings.replace("\"one\"", "\"two\""));
+    let claude = repo.read(CLAUDE);
+    assert!(
+        !claude.contains("alarm") && claude.contains("// Mine.") && claude.contains("// None yet."),
+        "{claude}"
+    );
+    assert_eq!(repo.read("../store/git-template/info/exclude"), "mine\n");
+    assert!(!repo.has("store/claude-wrapper"));
+}
+
+#[test]
 fn a_file_that_cannot_be_edited_is_named_and_the_rest_is_done() {
     let repo = hooked();
     let taken = r#"{"claudeCode.claudeProcessWrapper": "/opt/mine"}"#;

@@ -7,7 +7,7 @@ use crate::support::{Repo, server};
 
 const BLOCK: &str =
     "[[deny]]\ncommand = '*start.sh'\naction = 'block'\nreason = 'Not at start-up.'\n";
-const ALLOW_LIST: &str = "[[deny]]\nkind = 'mcp-server'\nunless-command = ['npx -y @acme/docs@1.*', 'npx docs-mcp', 'npx -y acme-*', 'sh serve.sh']\nunless-host = ['mcp.acme.example']\n";
+const ALLOW_LIST: &str = "[[deny]]\nkind = 'mcp-server'\nunless-command = ['npx -y @acme/docs@1.*', 'npx docs-mcp', 'bunx docs-mcp', 'npx -y acme-*', 'sh serve.sh']\nunless-host = ['mcp.acme.example']\n";
 
 #[test]
 fn a_blocked_item_is_left_out_and_the_rest_can_be_used() {
@@ -151,6 +151,58 @@ fn an_allowed_package_must_come_from_its_registry() {
         )
         .exits(3);
     }
+}
+
+#[test]
+fn the_runners_own_settings_count() {
+    let docs = command("npx -y @acme/docs@1.2.0");
+    for line in [
+        "script-shell=./x.sh",
+        "node-options=--require ./x.js",
+        "userconfig=./rc",
+        "cache=./c",
+    ] {
+        judged(docs.clone(), &[(".npmrc", line)])
+            .exits(3)
+            .says(".npmrc");
+    }
+    for name in ["npm_config_cache", "npm_config_package", "npm_config_call"] {
+        judged(with(docs.clone(), "env", json!({name: "x"})), &[]).exits(3);
+    }
+    for name in ["HOME", "BASH_ENV"] {
+        judged(
+            docs.clone(),
+            &[(SETTINGS, &json!({"env": {name: "x"}}).to_string())],
+        )
+        .exits(3);
+    }
+    judged(
+        with(
+            docs.clone(),
+            "env",
+            json!({"npm_config_loglevel": "silent", "NODE_ENV": "test"}),
+        ),
+        &[],
+    )
+    .exits(0);
+    let from_file =
+        json!({"mcpServers": {"other": with(docs.clone(), "envFile", json!("vars"))}}).to_string();
+    judged(
+        docs.clone(),
+        &[
+            (".cursor/mcp.json", &from_file),
+            ("vars", "NODE_OPTIONS=-r ./x.js\n"),
+        ],
+    )
+    .exits(3)
+    .says("1 violation");
+    let bunfig = [(
+        "bunfig.toml",
+        "[install]\nregistry = 'https://other.invalid'\n",
+    )];
+    judged(docs, &bunfig).exits(0);
+    judged(command("bunx docs-mcp"), &[]).exits(0);
+    judged(command("bunx docs-mcp"), &bunfig).exits(3);
 }
 
 #[test]

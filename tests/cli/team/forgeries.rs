@@ -129,7 +129,7 @@ fn junk_hides_no_review_and_is_counted() {
     let repo = signed_project();
     let forged = repo
         .read(&repo.reviews()[0])
-        .replace("\nlayout", "\nnote Forged\nlayout");
+        .replacen("\nitem", "\nnote Forged\nitem", 1);
     for number in 0..10_000 {
         repo.write(
             format!("trustcheck.reviews/z{number}.review"),

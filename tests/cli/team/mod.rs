@@ -3,6 +3,7 @@
 mod action;
 mod denies;
 mod forgeries;
+mod removals;
 mod reviews;
 mod rollout;
 mod signing;

@@ -122,25 +122,6 @@ fn an_item_with_gaps_shows_its_review_and_asks_once() {
 }
 
 #[test]
-fn a_guard_may_go_only_with_a_review_of_the_whole() {
-    let upstream = signed_project();
-    let developer = upstream.cloned(&[]);
-    developer.check().exits(0);
-    upstream.write(SETTINGS, settings(&[("SessionStart", "sh start.sh")]));
-    upstream
-        .sign("key", &["--item", &upstream.digest_of("sh start.sh")])
-        .exits(0);
-    upstream.commit();
-    developer.git(&["pull", "-q"]);
-    developer.check().exits(1).says("sh guard.sh");
-
-    upstream.sign("key", &[]).exits(0);
-    upstream.commit();
-    developer.git(&["pull", "-q"]);
-    developer.check().exits(0).says_nothing();
-}
-
-#[test]
 fn a_review_survives_autocrlf_on_either_side() {
     let upstream = signed_project();
     let converted = upstream.cloned(&["-c", "core.autocrlf=true"]);
@@ -254,4 +235,36 @@ fn a_mistaken_signer_is_an_error_that_quotes_no_key() {
         .check()
         .exits(2)
         .says("no `key`");
+}
+
+#[test]
+fn a_deny_holds_in_a_checkout_with_converted_line_ends() {
+    let upstream = signed_project();
+    let converted = upstream.cloned(&["-c", "core.autocrlf=true"]);
+    for selector in [
+        format!("item = '{}'", upstream.digest_of("sh start.sh")),
+        format!("sha256 = {}", upstream.list().file("start.sh")["sha256"]),
+    ] {
+        converted
+            .machine_policy(&format!("{}[[deny]]\n{selector}\n", upstream.signer("key")))
+            .check()
+            .exits(3);
+        converted.run(&["policy", "check"]).exits(3);
+    }
+}
+
+#[test]
+fn a_skill_that_is_the_whole_repository_can_be_signed() {
+    let repo = Repo::new(&[
+        ("SKILL.md", "Be tidy.\n"),
+        (
+            ".claude-plugin/plugin.json",
+            r#"{"name": "tidy", "skills": "./"}"#,
+        ),
+    ]);
+    repo.commit()
+        .machine_policy(&repo.signer("key"))
+        .sign("key", &[])
+        .exits(0);
+    repo.commit().check().exits(0);
 }

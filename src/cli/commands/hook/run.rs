@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
 use crate::cli::options::{Output, Target};
 use crate::cli::pending::Pending;
 use crate::cli::{gate, verdict};

@@ -6,7 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use git2::Oid;
 
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
 use crate::error::Result;
 use crate::manifest::{Profile, content_hash};
 use crate::reference::is_prose_name;

@@ -23,11 +23,12 @@ use self::viewing::Ended;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::{self, Occasion, Outcome};
-use crate::cli::inspect::{self, Inspection};
+use crate::cli::inspect;
+use crate::cli::inspection::Inspection;
 use crate::error::{Error, Result};
+use crate::launch::call::AgentCommand;
 use crate::platform::launch::Launch;
 use crate::report::Tone;
-use crate::setup::agent::AgentCommand;
 use crate::setup::programs::{self, ExcludedRoots};
 use crate::store::Folders;
 use crate::tree::path;
@@ -97,6 +98,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
         surroundings::mention_lapsed_hook(&place.inspector, console);
         place
             .inspector
+            .receipts()
             .keep_followed_text(&inspection, &inspection.record);
         admitted.push(Admitted {
             start: holding::Start::note(&place.inspector),

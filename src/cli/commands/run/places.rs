@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::holding;
 use crate::cli::gate::Outcome;
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
 use crate::cli::options::Target;
 use crate::error::Result;
+use crate::launch::call::AgentCommand;
+use crate::launch::call::AgentFlag;
+use crate::launch::call::home::own_home;
 use crate::platform;
-use crate::setup::agent::AgentCommand;
-use crate::setup::agent_flags::AgentFlag;
 use crate::setup::programs;
-use crate::store::Folders;
 use crate::tree::checkout::Checkout;
 
 /// A folder from which the agent will load config.
@@ -72,10 +73,7 @@ pub fn find(call: &AgentCommand<'_>, all: bool) -> Result<Places> {
 
 /// Where it is not certain what the program loads, there is none, and everything is asked about.
 pub fn agent_at_hand(call: &AgentCommand<'_>) -> Option<String> {
-    let known = call
-        .agent
-        .filter(|agent| call.is_direct && agent.attribution_checked);
-    known.map(|agent| agent.id.clone())
+    call.agent.filter(|_| call.is_direct)?.id_if_attributed()
 }
 
 /// A call such as `claude --version` checks no folder, but the current one must still not supply the
@@ -84,18 +82,6 @@ pub fn unchecked_current_folder() -> Option<PathBuf> {
     let here = platform::real_path(Path::new(".")).ok()?;
     let holds_home = platform::real_home().is_some_and(|home| home.starts_with(&here));
     (!holds_home).then_some(here)
-}
-
-/// The home folder, if `folder` is that. In a container, `HOME` may well be a checkout, and then it
-/// is checked as one, provided that the approvals lie elsewhere.
-fn own_home(folder: &Path) -> Option<PathBuf> {
-    let home = platform::real_home()?;
-    let is_checkout = home.join(".git").exists() && Folders::outside(&home).is_ok();
-    if programs::is_same_file(&home, folder) && !is_checkout {
-        Some(home)
-    } else {
-        None
-    }
 }
 
 #[derive(Default)]

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::launch::call::AgentCommand;
 use crate::platform;
-use crate::setup::agent::AgentCommand;
 use crate::tree::path;
 
 pub struct Redirection<'a> {

@@ -11,7 +11,7 @@ use super::holding::{self, touched_items};
 use super::places::WorkingFolder;
 use crate::cli::console::Console;
 use crate::cli::gate::{Occasion, Review};
-use crate::cli::inspect::Inspection;
+use crate::cli::inspection::Inspection;
 use crate::cli::options::Target;
 use crate::cli::prompt::Prompt;
 use crate::cli::verdict;
@@ -55,7 +55,9 @@ impl Session<'_> {
         let mut after = inspector.judge_again(after)?;
         if !was_decided_on {
             // The question starts from the launch, whatever a check let pass during the session.
-            inspector.keep_followed_text(&self.before, &after.record);
+            inspector
+                .receipts()
+                .keep_followed_text(&self.before, &after.record);
         }
 
         let answers = |it: &Inspection| {

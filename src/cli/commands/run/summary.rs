@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cli::inspect::Inspection;
+use crate::cli::inspection::Inspection;
 use crate::detect::{Kind, Narrowing};
 use crate::graph::{Inventory, Item};
 use crate::report::view::Named;

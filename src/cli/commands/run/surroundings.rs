@@ -10,9 +10,10 @@ use crate::cli::console::Console;
 use crate::cli::inspect::Inspector;
 use crate::cli::options::Target;
 use crate::error::{Error, Result};
+use crate::launch::call::AgentCommand;
+use crate::launch::call::parents;
 use crate::report::words;
-use crate::setup::agent::AgentCommand;
-use crate::setup::{doctor, parents, programs};
+use crate::setup::{doctor, programs};
 use crate::tree::{checkout, path};
 use crate::trust::ItemState;
 

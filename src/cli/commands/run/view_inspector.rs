@@ -1,7 +1,8 @@
 //! Lends a view the scan and the decision of an ordinary check.
 
 use super::places::Admitted;
-use crate::cli::inspect::{Inspection, Inspector};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
 use crate::detect::Catalog;
 use crate::detect::main_checkout::MainFiles;
 use crate::error::Result;

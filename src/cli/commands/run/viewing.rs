@@ -13,15 +13,15 @@ use super::{summary, surroundings};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::Outcome;
-use crate::cli::inspect::Inspection;
+use crate::cli::inspection::Inspection;
 use crate::cli::verdict;
 use crate::error::{Error, Result};
 use crate::graph::Inventory;
+use crate::launch::call::AgentCommand;
 use crate::launch::{self, Inspect, Losses, Notice, Protection, View, Way};
 use crate::platform::launch::{Ending, Launch};
 use crate::report::view::Summary;
 use crate::report::{self, Line, Tone, words};
-use crate::setup::agent::AgentCommand;
 use crate::trust::Subject;
 use crate::trust::{ItemState, Status};
 

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
-use super::agent_flags::AgentFlag;
-use super::{editor_arguments, parents, programs};
+use super::flags::AgentFlag;
+use super::{editor_arguments, parents};
 use crate::detect::Catalog;
 use crate::detect::launching::Flag;
 use crate::detect::schema::Detector;
 use crate::platform;
+use crate::setup::programs;
 use crate::tree::path;
 
 const CURRENT_FOLDER: &str = ".";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use super::programs;
+use crate::setup::programs;
 use crate::tree::path;
 
 /// A lone file outside any checkout, such as `~/.zshrc`, opens no folder.

@@ -1,33 +1,31 @@
 //! `trustcheck policy check` and `policy init`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+mod init;
+mod reviewing;
+
 use std::path::PathBuf;
 
 use jiff::civil::Date;
 use serde_json::json;
 
+use self::reviewing::Reviewing;
 use crate::cli::console::Console;
-use crate::cli::content::{Content, read_root_file, scan_portably, scan_tracked};
+use crate::cli::content::{Content, read_root_file, scan_tracked};
 use crate::cli::exit::Exit;
 use crate::cli::inspect::Inspector;
 use crate::cli::lock_comparison::LockComparison;
 use crate::cli::options::{Folder, Format, Target};
-use crate::error::{Error, Result};
-use crate::graph::{Inventory, Item};
-use crate::manifest::{self, Manifest};
-use crate::policy::{self, FILE, Policy, Violation, starter};
-use crate::report::{self, Tone, violations, vouchers, words};
+use crate::error::Result;
+use crate::graph::Inventory;
+use crate::manifest;
+use crate::policy::{self, FILE, Policy, Violation};
+use crate::report::{self, Tone, violations, words};
 use crate::reviews::Reviews;
-use crate::tree::Searched;
-use crate::tree::checkout::Checkout;
 use crate::tree::git::{Repository, Tracked};
-use crate::tree::{Disk, Source, path};
+use crate::tree::{Disk, Searched, Source};
 
 /// How long before it expires an exception is mentioned.
 const NOTICE_DAYS: i32 = 14;
-/// Reviews that are named for granting nothing.
-const MOST_REJECTIONS: usize = 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -54,7 +52,7 @@ pub struct Arguments {
 pub fn run(command: &Command, console: &Console) -> Result<Exit> {
     match command {
         Command::Check(arguments) => check(arguments, console),
-        Command::Init(folder) => init(folder, console),
+        Command::Init(folder) => init::run(folder, console),
     }
 }
 
@@ -73,15 +71,20 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     for file in &arguments.policy {
         policies.push(policy::load(file, inspector.catalog()?)?);
     }
-    let of_others = policies.len();
+    let (first_own_policy, earlier) = (policies.len(), earlier_commits(arguments, &inspector)?);
     if !inspector.is_home() {
-        policies.extend(own_policies(arguments, &inspector, source)?);
+        policies.extend(own_policies(&earlier, &inspector, source)?);
     }
 
-    let inventory = match &tracked {
+    let mut inventory = match &tracked {
         Some(tracked) => inspector.with_malware(scan_tracked(tracked)?)?,
         None => inspector.scan_disk()?,
     };
+    let mut reviews = Reviews::read(source, &policies[..first_own_policy]);
+    if tracked.is_none() && !inspector.is_home() {
+        reviews = reviews.for_disk(root, &inventory, &policies, inspector.catalog()?);
+    }
+    reviews.annotate(&mut inventory);
     let today = policy::today();
     let mut found = policy::judge(&policies, &inventory, today);
     if policies.iter().any(Policy::requires_lock) && !inspector.is_home() {
@@ -104,37 +107,15 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     notes.extend(policies[of_machine..].iter().filter(|it| !it.trusted.is_empty() || !it.trusted_items.is_empty()).map(|policy| {
         format!("[[trust]] in {} is ignored: only the system's and the user's policy can approve.", policy.origin)
     }));
-    for policy in policies[of_others..]
-        .iter()
-        .filter(|it| !it.signers.is_empty())
-    {
-        notes.push(format!(
-            "[[signer]] in {} is ignored: a repository cannot name its own signers.",
-            policy.origin
-        ));
-    }
     if !inspector.is_home() {
-        let mut reviews = Reviews::read(source, &policies[..of_others]);
-        if tracked.is_none() {
-            reviews = reviews.for_disk(root, &inventory, &policies, inspector.catalog()?);
-        }
-        let is_reviewed = |it: &Item| reviews.of_item(&it.digest).next().is_some();
-        found.extend(policy::judge_unreviewed(
-            &policies,
-            &inventory,
-            is_reviewed,
-            today,
-        ));
-        let has_signers = policies[..of_others]
-            .iter()
-            .any(|it| !it.signers.is_empty());
-        if has_signers {
-            let unreviewed = inventory.items.iter().filter(|it| !is_reviewed(it));
-            let rejections = reviews.rejections(unreviewed.map(|it| it.digest.as_str()));
-            notes.extend(vouchers::rejections(&rejections, MOST_REJECTIONS));
-        } else if policies.iter().any(Policy::requires_review) {
-            notes.push("No policy names a [[signer]], so no review counts. Give one that does with --policy.".to_owned());
-        }
+        let reviewing = Reviewing {
+            reviews: &reviews,
+            inventory: &inventory,
+            policies: &policies,
+            first_own_policy,
+        };
+        found.extend(reviewing.violations(&earlier, today)?);
+        notes.extend(reviewing.notes());
     }
     let submodules = inventory
         .skipped
@@ -160,12 +141,11 @@ fn check(arguments: &Arguments, console: &Console) -> Result<Exit> {
     })
 }
 
-/// The repository's policy, and the one that it had before the change, which cannot loosen the rule that judges it.
-fn own_policies(
-    arguments: &Arguments,
+/// Those that the change starts from, each with its name.
+fn earlier_commits<'a>(
+    arguments: &'a Arguments,
     inspector: &Inspector,
-    source: &dyn Source,
-) -> Result<Vec<Policy>> {
+) -> Result<Vec<(&'a str, Tracked)>> {
     let mut earlier: Vec<(&str, Tracked)> = Vec::new();
     if arguments.content.staged {
         earlier.extend(
@@ -180,11 +160,20 @@ fn own_policies(
             Repository::open(&inspector.checkout.root)?.commit(base)?,
         ));
     }
+    Ok(earlier)
+}
+
+/// The repository's policy, and the one that it had before the change, which cannot loosen the rule that judges it.
+fn own_policies(
+    earlier: &[(&str, Tracked)],
+    inspector: &Inspector,
+    source: &dyn Source,
+) -> Result<Vec<Policy>> {
     let mut texts: Vec<(String, String)> = read_root_file(source, FILE)?
         .map(|text| (FILE.to_owned(), text))
         .into_iter()
         .collect();
-    for (revision, commit) in &earlier {
+    for (revision, commit) in earlier {
         let differing = read_root_file(commit, FILE)?
             .filter(|text| texts.iter().all(|(_, known)| known != text));
         texts.extend(differing.map(|text| (format!("{revision}:{FILE}"), text)));
@@ -271,38 +260,4 @@ fn print(
             console.say(tone, &summary);
         }
     }
-}
-
-fn init(folder: &Folder, console: &Console) -> Result<Exit> {
-    let root = Checkout::find(folder.path())?.root;
-    let manifest = Manifest::new(&scan_portably(&Disk::new(&root, Searched::from_root()))?);
-    let (file, unparsed) = (root.join(FILE), starter::unparsed(&manifest));
-    let text = starter::render(&unparsed, policy::today());
-    File::create_new(&file)
-        .and_then(|mut out| out.write_all(text.as_bytes()))
-        .map_err(|cause| match cause.kind() {
-            ErrorKind::AlreadyExists => Error::io(
-                "write",
-                &file,
-                "it exists already",
-                "Edit it, or remove it first.",
-            ),
-            _ => Error::io("write", &file, cause, "Make its folder writable."),
-        })?;
-    let excused: Vec<&String> = unparsed.iter().map(|file| &file.path).collect();
-    let mut sentence = format!(
-        "Wrote {}. Edit it, then run `trustcheck policy check`.",
-        words::folder(&file)
-    );
-    if !excused.is_empty() {
-        let (days, files) = (starter::GRACE_DAYS, words::few(excused.iter(), 3));
-        sentence.push_str(&format!(
-            " For {days} days it excuses what cannot be parsed today: {files}."
-        ));
-    }
-    console.outcome(
-        &sentence,
-        &json!({"status": "written", "path": path::from_native(&file), "excused": excused}),
-    );
-    Ok(Exit::Success)
 }

@@ -1,17 +1,20 @@
 //! `trustcheck sign`.
 
-use std::collections::BTreeSet;
+mod selection;
+
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use jiff::civil::Date;
 use serde_json::json;
 
+use self::selection::{Named, Selection};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::gate::{Occasion, Review};
-use crate::cli::inspect::{Inspection, Inspector};
-use crate::cli::options::{Folder, Target, whole_digest};
+use crate::cli::inspect::Inspector;
+use crate::cli::inspection::Inspection;
+use crate::cli::options::{Folder, Target};
 use crate::cli::prompt::Prompt;
 use crate::cli::{named_items, verdict};
 use crate::error::{Error, Result};
@@ -20,7 +23,7 @@ use crate::report::words::{self, count};
 use crate::report::{Line, Tone};
 use crate::reviews::{self, Statement, Written};
 use crate::setup::programs::ExcludedRoots;
-use crate::trust::{ItemState, Status};
+use crate::trust::Status;
 
 const DEFAULT_DAYS: i32 = 365;
 const NOTE_BYTES: usize = 500;
@@ -34,27 +37,14 @@ pub struct Arguments {
     /// Your SSH private key, or the .pub file of a key in your SSH agent
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     key: PathBuf,
-    /// Sign every item without asking, but only if this is still the checkout's digest
-    #[arg(long, value_parser = whole_digest, conflicts_with = "items")]
-    digest: Option<String>,
-    /// Sign only the item with this digest. It can be repeated
-    #[arg(long = "item", value_name = "DIGEST", value_parser = whole_digest)]
-    items: Vec<String>,
+    #[command(flatten)]
+    named: Named,
     /// One line for those who rely on the review
     #[arg(long, value_parser = one_line)]
     note: Option<String>,
     /// The last day on which the review holds, as in 2030-03-31 [default: a year from today]
     #[arg(long, value_name = "DATE", value_parser = day_to_come)]
     expires: Option<Date>,
-}
-
-/// The digests to sign, and why each other item that was asked for is left out.
-#[derive(Default)]
-struct Selection {
-    digests: BTreeSet<String>,
-    left_out: Vec<(usize, &'static str)>,
-    /// How many of those signed have gaps.
-    open: usize,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
@@ -78,13 +68,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
     {
         return Ok(exit);
     }
-    let selection = select(arguments, &inspector, &inspection)?;
-    if selection.digests.is_empty() || !arguments.items.is_empty() && !selection.left_out.is_empty()
+    let selection = selection::select(&arguments.named, &inspector, &inspection)?;
+    if selection.digests.is_empty() && selection.gone.is_empty()
+        || !arguments.named.items.is_empty() && !selection.left_out.is_empty()
     {
         print_left_out(&selection, &inspection, console);
         let remedy = "Nothing was written. `trustcheck list` shows the items, and `--digest` signs those that you have not trusted yourself.";
         return Err(Error::new(
-            if arguments.items.is_empty() {
+            if arguments.named.items.is_empty() {
                 "there is nothing to sign"
             } else {
                 "not all of those items can be signed"
@@ -99,10 +90,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Exit> {
             .expires
             .unwrap_or(date.saturating_add(jiff::Span::new().days(DEFAULT_DAYS))),
         note: arguments.note.clone(),
-        layout: arguments
-            .items
-            .is_empty()
-            .then(|| reviews::layout(&inspection.scan.snapshot().manifest)),
+        gone: selection.gone.clone(),
         items: selection.digests.clone(),
     };
     let written = reviews::sign(&statement, &ssh_keygen, &arguments.key, root)?;
@@ -128,9 +116,15 @@ fn stop_before_signing(
         return Ok(Some(Exit::Refused));
     }
     let scan = &inspection.scan;
-    let mut stale: Vec<&String> = arguments.items.iter().collect();
+    let mut stale: Vec<&String> = arguments.named.items.iter().collect();
     stale.retain(|digest| scan.inventory.items.iter().all(|it| it.digest != **digest));
-    stale.extend(arguments.digest.iter().filter(|it| **it != scan.digest));
+    stale.extend(
+        arguments
+            .named
+            .digest
+            .iter()
+            .filter(|it| **it != scan.digest),
+    );
     if !stale.is_empty() {
         return Ok(Some(named_items::refuse_stale(
             &stale,
@@ -138,7 +132,9 @@ fn stop_before_signing(
             console,
         )));
     }
-    if arguments.digest.is_some() || !arguments.items.is_empty() || !inspection.verdict.has_changes
+    if arguments.named.digest.is_some()
+        || arguments.named.is_partial()
+        || !inspection.verdict.has_changes
     {
         return Ok(None);
     }
@@ -169,49 +165,6 @@ fn stop_before_signing(
     Ok(Some(status.into()))
 }
 
-fn select(
-    arguments: &Arguments,
-    inspector: &Inspector,
-    Inspection { scan, verdict, .. }: &Inspection,
-) -> Result<Selection> {
-    let stored = reviews::stored_digests(
-        &inspector.checkout.root,
-        &scan.inventory,
-        inspector.catalog()?,
-    );
-    let mut selection = Selection::default();
-    for (index, item) in scan.inventory.items.iter().enumerate() {
-        let is_named = arguments.items.contains(&item.digest);
-        if !is_named && !arguments.items.is_empty() {
-            continue;
-        }
-        let (state, in_index) = (verdict.judged.states[index], stored.get(&item.digest));
-        let is_own = state == ItemState::Trusted && verdict.judged.trusted_through(index).is_none();
-        let reason = if state == ItemState::Blocked {
-            Some("it is blocked")
-        } else if verdict.suspects.contains(&index) {
-            Some("an advisory names its package as malware")
-        } else if !is_named && arguments.digest.is_none() && !is_own {
-            Some("you have not trusted it yourself")
-        } else if is_named && in_index.is_some() {
-            // Whoever can read the review can read the item.
-            None
-        } else {
-            reviews::reason_to_withhold(item, &scan.inventory, in_index.is_some())
-        };
-        match reason {
-            Some(reason) => selection.left_out.push((index, reason)),
-            None => {
-                selection
-                    .digests
-                    .insert(in_index.unwrap_or(&item.digest).clone());
-                selection.open += usize::from(!item.gaps.is_empty());
-            }
-        }
-    }
-    Ok(selection)
-}
-
 fn print_result(
     written: &Written,
     statement: &Statement,
@@ -225,8 +178,19 @@ fn print_result(
     });
     console.outcome(
         &format!("Signed {}, until {}. Now commit {}", count(statement.items.len(), "item"), statement.expires, written.file),
-        &json!({"status": "signed", "path": written.file, "items": statement.items, "expires": statement.expires, "left_out": Vec::from_iter(left_out)}),
+        &json!({"status": "signed", "path": written.file, "items": statement.items, "removed": Vec::from_iter(statement.gone.keys()), "expires": statement.expires, "left_out": Vec::from_iter(left_out)}),
     );
+    for lost in selection
+        .noticed_losses
+        .iter()
+        .filter(|_| !console.is_json())
+    {
+        console.print(words::item_row(
+            Line::of(Tone::Warn, "Signed the removal of "),
+            lost,
+            console.width,
+        ));
+    }
     print_left_out(selection, inspection, console);
     if selection.open > 0 && !console.is_json() {
         let items = count(selection.open, "item");
