@@ -43,12 +43,14 @@ pub struct Mounts {
 /// Whether this machine allows mounts. The error is the system's own reason.
 pub fn probe() -> io::Result<()> {
     let anchor = tempfile::tempdir()?;
-    Keeper::start()?.mount(&Request {
+    let mut keeper = Keeper::start()?;
+    keeper.ask(&Request {
         label: "trustcheck".to_owned(),
         anchor: anchor.path().into(),
         fixed_folders: vec![anchor.path().into()],
         ..Request::default()
-    })
+    })?;
+    keeper.reply()
 }
 
 fn unavailable(cause: io::Error) -> Error {
@@ -205,32 +207,32 @@ impl Mounts {
             .into_iter()
             .map(PathBuf::into_os_string)
             .collect();
-        self.mount(
-            Request {
-                fixed_folders,
-                ..request
-            },
-            new_masks,
-            session,
-        )?;
-        self.repositories
+        let request = Request {
+            fixed_folders,
+            ..request
+        };
+        self.ask_for(request, &new_masks, session)?;
+        // Git sets the flags while the keeper mounts.
+        let flagged = self
+            .repositories
             .values()
-            .try_for_each(|it| it.set_flags(session))
+            .try_for_each(|it| it.set_flags(session));
+        self.keeper.reply().map_err(unavailable)?;
+        self.masks.extend(new_masks);
+        flagged
     }
 
-    fn mount(
+    fn ask_for(
         &mut self,
         mut request: Request,
-        masks: BTreeMap<PathBuf, StandIn>,
+        masks: &BTreeMap<PathBuf, StandIn>,
         session: &Session,
     ) -> Result<()> {
         (request.label, request.anchor) = (session.journal.label.clone(), session.anchor().into());
         request
             .masks
             .extend(masks.iter().map(|(target, it)| (target.into(), it.clone())));
-        self.keeper.mount(&request).map_err(unavailable)?;
-        self.masks.extend(masks);
-        Ok(())
+        self.keeper.ask(&request).map_err(unavailable)
     }
 
     fn read_repository_of(&mut self, top: &Path, file: &str, session: &Session) -> Result<()> {
@@ -308,9 +310,9 @@ impl Mounts {
                 fallen.insert(target.clone(), stand_in.clone());
             }
         }
-        if !fallen.is_empty() {
+        if !fallen.is_empty() && self.ask_for(Request::default(), &fallen, session).is_ok() {
             // The file may be gone again by now. If it is not, the scan that follows finds it.
-            let _ = self.mount(Request::default(), fallen, session);
+            let _ = self.keeper.reply();
         }
         for repository in self.repositories.values_mut() {
             repository.keep_flags(session)?;

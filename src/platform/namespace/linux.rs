@@ -46,14 +46,15 @@ impl Keeper {
     }
 
     /// What the first request mounts is locked: not even root in the namespace can take it away.
-    pub fn mount(&mut self, request: &Request) -> io::Result<()> {
+    /// Each request must be followed by [`reply`](Self::reply).
+    pub fn ask(&mut self, request: &Request) -> io::Result<()> {
         let mut line = serde_json::to_vec(request)?;
         line.push(b'\n');
-        self.requests.write_all(&line)?;
-        self.reply()
+        self.requests.write_all(&line)
     }
 
-    fn reply(&mut self) -> io::Result<()> {
+    /// Waits until the request has been carried out.
+    pub fn reply(&mut self) -> io::Result<()> {
         let mut line = String::new();
         if self.replies.read_line(&mut line)? == 0 {
             return Err(io::Error::other("the process that mounts has ended"));

@@ -12,7 +12,11 @@ impl Keeper {
         Err(io::Error::other("only Linux has them"))
     }
 
-    pub fn mount(&mut self, _request: &Request) -> io::Result<()> {
+    pub fn ask(&mut self, _request: &Request) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn reply(&mut self) -> io::Result<()> {
         match *self {}
     }
 
