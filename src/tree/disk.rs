@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use walkdir::cursor::Dir;
 
@@ -20,7 +20,7 @@ pub struct Disk {
     location: PathBuf,
     searched: Searched,
     /// The folders last opened, from the root down: neighbours are read together.
-    opened: RefCell<Vec<(String, Rc<Dir>)>>,
+    opened: RefCell<Vec<(String, Arc<Dir>)>>,
 }
 
 /// Handles kept open, well under the usual limit of 256 per process.
@@ -50,27 +50,27 @@ impl Disk {
             .is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
     }
 
-    fn open_folder(&self, folder: &str) -> io::Result<Rc<Dir>> {
+    fn open_folder(&self, folder: &str) -> io::Result<Arc<Dir>> {
         let mut opened = self.opened.borrow_mut();
         opened.retain(|(open, _)| open == folder || path::below(open, folder).is_some());
         let (mut reached, mut handle) = match opened.last() {
             Some(last) => last.clone(),
-            None => (String::new(), Rc::new(Dir::open(&self.root)?)),
+            None => (String::new(), Arc::new(Dir::open(&self.root)?)),
         };
         let rest = path::below(&reached, folder).unwrap_or_default();
         for name in rest.split('/').filter(|name| !name.is_empty()) {
             handle =
-                Rc::new(handle.open_dir_with(path::to_native(name), &platform::cautious_open())?);
+                Arc::new(handle.open_dir_with(path::to_native(name), &platform::cautious_open())?);
             reached = path::join(&reached, name);
             opened.truncate(KEPT_HANDLES);
-            opened.push((reached.clone(), Rc::clone(&handle)));
+            opened.push((reached.clone(), Arc::clone(&handle)));
         }
         Ok(handle)
     }
 
     /// A handle of its own, since listing a folder moves the handle's position. Windows cannot open `.` by a handle.
     fn open_for_listing(&self, folder: &str) -> Result<Dir> {
-        let open_in = |parent: Rc<Dir>| {
+        let open_in = |parent: Arc<Dir>| {
             parent.open_dir_with(
                 path::to_native(path::name(folder)),
                 &platform::cautious_open(),
@@ -151,5 +151,9 @@ impl Source for Disk {
 
     fn location(&self) -> String {
         path::from_native(&self.location)
+    }
+
+    fn for_another_thread(&self) -> Option<Disk> {
+        Some(Self::new(&self.root, self.searched.clone()).known_as(&self.location))
     }
 }

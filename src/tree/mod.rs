@@ -77,6 +77,10 @@ pub trait Source {
     fn config_folders(&self) -> Option<&[String]> {
         None
     }
+    /// The same files, for another thread to read, if they are simply those of one folder.
+    fn for_another_thread(&self) -> Option<Disk> {
+        None
+    }
     /// The commit that a folder skipped as a submodule stands for.
     fn submodule_commit(&self, _folder: &str) -> Option<&str> {
         None

@@ -5,6 +5,9 @@
 //! hashes every file anew: no size and no time of change is relied on.
 
 use std::cell::RefCell;
+use std::slice::Chunks;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,19 +15,22 @@ use sha2::{Digest, Sha256};
 use super::{Blob, Folder, Source, Survey, Tracking, hex};
 use crate::error::Result;
 
+/// How many questions a thread takes at a time.
+const BATCH: usize = 16;
+
 pub struct Recording<'a> {
     source: &'a dyn Source,
     answers: RefCell<Vec<Answer>>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Answer {
     question: Question,
     /// Absent where the source gave an error.
     sha256: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Question {
     Survey,
@@ -51,27 +57,59 @@ impl<'a> Recording<'a> {
         if self.answers.borrow().first() != Some(survey) {
             return false;
         }
-        for answer in others {
-            let now = match &answer.question {
-                Question::Survey => self.source.survey().map(|it| hash_survey(&it)),
-                Question::List(path) => self.source.list(path).map(|it| hash_folder(&it)),
-                Question::Read(path) => self.source.read(path).map(|it| it.fingerprint()),
-                Question::ReadLink(path) => self.source.read_link(path).map(|it| hash_link(&it)),
-                Question::Tracking(path) => Ok(hash_tracking(&self.source.tracking(path))),
-            };
-            if now.is_err() || now.ok() != answer.sha256 {
-                return false;
-            }
-        }
-        true
+        let batches = Mutex::new(others.chunks(BATCH));
+        thread::scope(|scope| {
+            // A thread that cannot start only makes this slower.
+            let helper = self.source.for_another_thread().and_then(|disk| {
+                let batches = &batches;
+                let work = move || all_hold(&disk, batches);
+                thread::Builder::new().spawn_scoped(scope, work).ok()
+            });
+            let own_hold = all_hold(self.source, &batches);
+            let others_hold = helper.is_none_or(|it| it.join().unwrap_or(false));
+            own_hold && others_hold
+        })
     }
 
+    /// The survey comes first. Neighbours follow each other, so that a folder is opened once.
     pub fn take_answers(&self) -> Vec<Answer> {
-        self.answers.take()
+        let mut answers = self.answers.take();
+        answers.sort_unstable();
+        answers.dedup();
+        answers
     }
 
     fn note(&self, question: Question, sha256: Option<String>) {
         self.answers.borrow_mut().push(Answer { question, sha256 });
+    }
+}
+
+/// Takes batches until none is left, or an answer differs.
+fn all_hold(source: &dyn Source, batches: &Mutex<Chunks<'_, Answer>>) -> bool {
+    let next = || {
+        batches
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .next()
+    };
+    while let Some(batch) = next() {
+        if !batch.iter().all(|answer| answer.holds(source)) {
+            return false;
+        }
+    }
+    true
+}
+
+impl Answer {
+    fn holds(&self, source: &dyn Source) -> bool {
+        let now = match &self.question {
+            Question::Survey => source.survey().map(|it| hash_survey(&it)),
+            Question::List(path) => source.list(path).map(|it| hash_folder(&it)),
+            Question::Read(path) => source.read(path).map(|it| it.fingerprint()),
+            Question::ReadLink(path) => source.read_link(path).map(|it| hash_link(&it)),
+            Question::Tracking(path) => Ok(hash_tracking(&source.tracking(path))),
+        };
+        now.is_ok() && now.ok() == self.sha256
     }
 }
 

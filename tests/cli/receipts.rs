@@ -107,3 +107,19 @@ fn a_damaged_receipt_is_replaced_and_a_newer_one_is_left() {
     repo.check().exits(0);
     assert_eq!(read_json(&file)["version"], 2);
 }
+
+#[test]
+fn an_edit_is_seen_whichever_thread_hashes_the_file() {
+    let repo = approved();
+    let parts: Vec<String> = (0..70).map(|it| format!("parts/{it:02}")).collect();
+    for part in &parts {
+        repo.write(part, "touch marker\n");
+    }
+    repo.approve().check().exits(0);
+    for part in parts.iter().step_by(9) {
+        repo.write(part, "touch market\n");
+        repo.check().exits(1).says(part);
+        repo.write(part, "touch marker\n");
+        repo.check().exits(0);
+    }
+}
