@@ -86,9 +86,21 @@ pub struct Alarm {
     pub turn_event: String,
     /// Its event for config that changes during a session, if a hook can refuse that.
     pub config_event: Option<String>,
+    pub silenced_by: Option<Silencer>,
     /// What the user must know or do besides.
     pub caveat: Option<String>,
     pub source: String,
+}
+
+/// The user's own setting that switches all hooks off, and so the alarm too.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Silencer {
+    /// A JSON file, by its path from the folder of the alarm's file.
+    pub file: String,
+    /// Keys, with dots between them.
+    pub at: String,
+    pub value: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -93,6 +93,22 @@ pub fn alarm(agent: &Detector, alarm: &Alarm, binary: &Path) -> Vec<Edit> {
         .collect()
 }
 
+/// Whether the user's own settings keep the hook that `edit` adds from running.
+pub fn is_silenced(alarm: &Alarm, edit: &Edit) -> bool {
+    let Some(silencer) = &alarm.silenced_by else {
+        return false;
+    };
+    let setting = Edit {
+        file: edit.file.with_file_name(&silencer.file),
+        addition: Addition::Json(vec![Entry {
+            route: silencer.at.split('.').map(str::to_owned).collect(),
+            role: Role::Setting,
+            value: json!(silencer.value),
+        }]),
+    };
+    setting.is_in_effect()
+}
+
 pub fn wrapper(folders: &Folders, binary: &Path) -> Edit {
     let source =
         include_str!("../../hooks/claude-wrapper.sh").replace("@TRUSTCHECK@", &call(binary));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::edits::{Addition, Edit, Made};
 use super::hooks::git::Git;
 use super::shell::Shell;
-use super::{doctor, editors, hooks, programs};
+use super::{doctor, editors, hooks, own_binary, programs, start_up};
 use crate::detect::Catalog;
 use crate::error::{Error, Result};
 use crate::platform;
@@ -66,7 +66,7 @@ impl<'a> Installer<'a> {
 
     /// The git hook, the wrappers and the completions.
     pub fn plan_for_terminal(&self, shell: Option<Shell>) -> Result<Plan> {
-        let (binary, mut plan) = (programs::lasting_path()?, Plan::default());
+        let (binary, mut plan) = (own_binary::lasting_path()?, Plan::default());
         if let Err(error) = plan_git_hooks(&mut plan) {
             plan.obstacles.push(error);
         }
@@ -78,12 +78,12 @@ impl<'a> Installer<'a> {
         };
         match shell
             .ok_or_else(unknown)
-            .and_then(|it| Ok((it, it.start_up_file()?)))
+            .and_then(|it| Ok((it, start_up::file(it)?)))
         {
             Ok((shell, file)) => {
                 let edit = Edit {
                     file,
-                    addition: Addition::Block(shell.start_up_lines(&binary)),
+                    addition: Addition::Block(start_up::lines(shell, &binary)),
                 };
                 self.add(&mut plan, "Check before an agent starts in your shell, and complete trustcheck's commands", edit);
             }
@@ -94,7 +94,7 @@ impl<'a> Installer<'a> {
 
     /// The gate for Claude Code's extension, and the alarms.
     pub fn plan_for_editors(&self, catalog: &Catalog) -> Result<Plan> {
-        let (binary, mut plan) = (programs::lasting_path()?, Plan::default());
+        let (binary, mut plan) = (own_binary::lasting_path()?, Plan::default());
         if !editors::IS_AVAILABLE {
             return Ok(plan);
         }

@@ -6,5 +6,7 @@ pub mod editors;
 pub mod edits;
 pub mod hooks;
 pub mod installer;
+pub mod own_binary;
 pub mod programs;
 pub mod shell;
+mod start_up;

@@ -1,12 +1,11 @@
 //! Shell functions that send the agents' commands through `trustcheck run`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use super::programs;
+use super::own_binary;
 use crate::detect::Catalog;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::shim;
 use crate::platform;
 
@@ -34,7 +33,7 @@ pub enum Loaded {
 impl Shell {
     /// The shell itself decides which of `names` are installed, so a saved copy of the script stays right.
     pub fn script(self, names: &BTreeSet<String>, excepted: &[String]) -> Result<String> {
-        let binary = self.quote(&programs::own_path()?);
+        let binary = self.quote(&own_binary::path()?);
         let source = match self {
             Self::Bash => include_str!("../../hooks/init.bash"),
             Self::Zsh => include_str!("../../hooks/init.zsh"),
@@ -71,59 +70,6 @@ impl Shell {
         }
     }
 
-    /// What `setup` adds to the start-up file. If the binary has moved, the one on PATH takes over.
-    pub fn start_up_lines(self, binary: &Path) -> String {
-        let lines = match self {
-            Self::Bash => {
-                r#"trustcheck_binary=@BINARY@
-[ -x "$trustcheck_binary" ] || trustcheck_binary=trustcheck
-eval "$("$trustcheck_binary" shell-init bash)"
-eval "$("$trustcheck_binary" completions bash)"
-unset trustcheck_binary"#
-            }
-            Self::Zsh => {
-                r#"trustcheck_binary=@BINARY@
-[ -x "$trustcheck_binary" ] || trustcheck_binary=trustcheck
-(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -D -i; }
-eval "$("$trustcheck_binary" shell-init zsh)"
-eval "$("$trustcheck_binary" completions zsh)"
-unset trustcheck_binary"#
-            }
-            Self::Fish => {
-                r#"set -l trustcheck_binary @BINARY@
-test -x $trustcheck_binary; or set trustcheck_binary trustcheck
-$trustcheck_binary shell-init fish | source
-$trustcheck_binary completions fish | source"#
-            }
-            Self::Powershell => {
-                r#"$trustcheckBinary = @BINARY@
-if (-not (Test-Path -LiteralPath $trustcheckBinary)) { $trustcheckBinary = 'trustcheck' }
-& $trustcheckBinary shell-init powershell | Out-String | Invoke-Expression
-& $trustcheckBinary completions powershell | Out-String | Invoke-Expression"#
-            }
-        };
-        lines.replace("@BINARY@", &self.quote(binary))
-    }
-
-    pub fn start_up_file(self) -> Result<PathBuf> {
-        let home =
-            platform::home().ok_or_else(|| Error::new("there is no home folder", "Set HOME."))?;
-        Ok(match self {
-            // A terminal on macOS starts a login shell, which reads no .bashrc.
-            Self::Bash if cfg!(target_os = "macos") && home.join(".bash_profile").exists() => {
-                home.join(".bash_profile")
-            }
-            Self::Bash => home.join(".bashrc"),
-            Self::Zsh => platform::folder_from_env("ZDOTDIR")
-                .unwrap_or(home)
-                .join(".zshrc"),
-            Self::Fish => platform::folder_from_env("XDG_CONFIG_HOME")
-                .unwrap_or(home.join(".config"))
-                .join("fish/config.fish"),
-            Self::Powershell => powershell_profile()?,
-        })
-    }
-
     /// Nothing if it is one for which there are no wrappers.
     pub fn of_user() -> Option<Self> {
         match std::env::var("SHELL") {
@@ -135,7 +81,7 @@ if (-not (Test-Path -LiteralPath $trustcheckBinary)) { $trustcheckBinary = 'trus
         }
     }
 
-    fn quote(self, file: &Path) -> String {
+    pub(super) fn quote(self, file: &Path) -> String {
         let text = file.display().to_string();
         match self {
             Self::Bash | Self::Zsh => shim::quote(&text),
@@ -143,26 +89,6 @@ if (-not (Test-Path -LiteralPath $trustcheckBinary)) { $trustcheckBinary = 'trus
             Self::Powershell => format!("'{}'", escape(&text, "'‘’‚‛", |quote| quote)),
         }
     }
-}
-
-/// Only PowerShell knows, since Windows may keep its folder anywhere.
-fn powershell_profile() -> Result<PathBuf> {
-    let program = programs::find_here("pwsh")?.or(programs::find_here("powershell")?);
-    let question = "[Console]::OutputEncoding = [Text.UTF8Encoding]::new(); $PROFILE";
-    let answer = program.and_then(|it| {
-        Command::new(it)
-            .args(["-NoProfile", "-Command", question])
-            .stdin(Stdio::null())
-            .output()
-            .ok()
-    });
-    let profile = answer.map(|it| PathBuf::from(String::from_utf8_lossy(&it.stdout).trim()));
-    profile.filter(|it| it.is_absolute()).ok_or_else(|| {
-        Error::new(
-            "PowerShell did not say where its profile is",
-            "Check that `pwsh` is on PATH, or name another shell with --shell.",
-        )
-    })
 }
 
 fn escape(text: &str, special: &str, mark: impl Fn(char) -> char) -> String {

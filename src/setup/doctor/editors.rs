@@ -3,7 +3,7 @@
 use super::{Diagnosis, Health};
 use crate::detect::Catalog;
 use crate::error::{Error, Result};
-use crate::setup::{editors, programs};
+use crate::setup::{editors, own_binary};
 use crate::store::Folders;
 
 const SET_UP: &str = "Run `trustcheck setup --editors`.";
@@ -16,7 +16,7 @@ pub fn gate(folders: &Folders) -> Result<Diagnosis> {
             "Run `trustcheck .` before you open a folder there.",
         ));
     }
-    let wrapper = editors::wrapper(folders, &programs::own_path()?);
+    let wrapper = editors::wrapper(folders, &own_binary::path()?);
     let (mut gated, mut open) = (Vec::new(), Vec::new());
     for (editor, setting) in editors::wrapper_settings(&wrapper.file) {
         let list = if wrapper.is_in_effect() && setting.is_in_effect() {
@@ -49,28 +49,51 @@ pub fn gate(folders: &Folders) -> Result<Diagnosis> {
 /// Nothing if no agent is installed that could have one.
 pub fn alarms(catalog: &Catalog) -> Result<Option<Diagnosis>> {
     const LIMIT: &str = "An alarm stops a turn only after start-up commands have run. Editors' own agents have none";
-    let binary = programs::own_path()?;
-    let (mut covered, mut open) = (Vec::new(), Vec::new());
+    let binary = own_binary::path()?;
+    let (mut covered, mut silenced, mut open) = (Vec::new(), Vec::new(), Vec::new());
     for (agent, alarm) in editors::agents(catalog)
         .into_iter()
         .filter(|_| editors::IS_AVAILABLE)
     {
-        let is_set = editors::alarm(agent, alarm, &binary)
-            .iter()
-            .all(|it| it.is_in_effect());
-        let list = if is_set { &mut covered } else { &mut open };
+        let edits = editors::alarm(agent, alarm, &binary);
+        let list = if !edits.iter().all(|it| it.is_in_effect()) {
+            &mut open
+        } else if edits.iter().any(|it| editors::is_silenced(alarm, it)) {
+            &mut silenced
+        } else {
+            &mut covered
+        };
         list.push(agent.name.as_str());
     }
-    let set = format!("an alarm is set in: {}", covered.join(", "));
-    let unset = format!(
-        "these have no alarm for when an editor or app starts them: {}",
-        open.join(", ")
-    );
-    Ok(match (covered.is_empty(), open.is_empty()) {
-        (true, true) => None,
-        (false, true) => Some(Diagnosis::ok(format!("{set}. {LIMIT}"))),
-        (true, false) => Some(note(&unset, SET_UP)),
-        (false, false) => Some(note(&format!("{unset}; {set}. {LIMIT}"), SET_UP)),
+    let mut parts = Vec::new();
+    for (agents, words) in [
+        (
+            &open,
+            "these have no alarm for when an editor or app starts them",
+        ),
+        (
+            &silenced,
+            "your own settings switch off all hooks, and so the alarm, in",
+        ),
+        (&covered, "an alarm is set in"),
+    ] {
+        if !agents.is_empty() {
+            parts.push(format!("{words}: {}", agents.join(", ")));
+        }
+    }
+    let mut text = parts.join("; ");
+    if !covered.is_empty() {
+        text += &format!(". {LIMIT}");
+    }
+    Ok(if !open.is_empty() {
+        Some(note(&text, SET_UP))
+    } else if !silenced.is_empty() {
+        Some(note(
+            &text,
+            "Switch hooks on again in that agent's settings.",
+        ))
+    } else {
+        (!covered.is_empty()).then(|| Diagnosis::ok(text))
     })
 }
 

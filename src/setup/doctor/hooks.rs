@@ -9,7 +9,7 @@ use crate::platform;
 use crate::setup::hooks::config::{self, State};
 use crate::setup::hooks::git::{CONFIG_HOOKS, Git};
 use crate::setup::hooks::{self, folder, template};
-use crate::setup::programs;
+use crate::setup::{own_binary, programs};
 
 /// Fails, with the reason, unless git would run the hook.
 pub fn confirm_hook(git: &Git) -> Result<()> {
@@ -142,7 +142,7 @@ fn by_files(git: &Git) -> Result<Option<Shim>> {
 }
 
 fn confirm_binary(shim: Shim, remedy: String) -> Result<Shim> {
-    let (called, own) = (Path::new(&shim.binary), programs::own_path()?);
+    let (called, own) = (Path::new(&shim.binary), own_binary::path()?);
     let problem = match platform::runnable(called) {
         None => "which is gone".to_owned(),
         Some(_) if programs::is_same_file(called, &own) => return Ok(shim),

@@ -9,6 +9,7 @@ pub mod template;
 use std::path::{Path, PathBuf};
 
 use self::git::{CONFIG_HOOKS, Git};
+use super::own_binary;
 use super::programs::{self, ExcludedRoots};
 use crate::error::{Error, Result};
 use crate::formats::shim::Shim;
@@ -24,7 +25,7 @@ pub struct Installed {
 /// Installs for the checkout that `git` is in, or else for every clone. A route that an older or newer git of the
 /// user's took before is brought up to date too, since that git may still be in use.
 pub fn install(git: &Git, strict: bool) -> Result<Installed> {
-    let binary = programs::lasting_path()?;
+    let binary = own_binary::lasting_path()?;
     if !ExcludedRoots(git.root.as_slice()).allows(&binary) {
         let remedy = "Install trustcheck outside the repository, and run that copy.";
         return Err(Error::io(

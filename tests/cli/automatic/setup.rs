@@ -272,3 +272,25 @@ fn the_gate_says_once_that_the_hook_was_switched_off() {
     repo.git(&["config", "user.name", "Other"]);
     launch().says_nothing();
 }
+
+#[test]
+fn the_doctor_counts_no_alarm_that_the_users_own_settings_switch_off() {
+    const SILENCED: &str = "switch off all hooks";
+    for (file, off) in [
+        (CLAUDE, r#""disableAllHooks": true"#),
+        ("../.copilot/settings.json", r#""disableAllHooks": true"#),
+        (
+            "../.gemini/settings.json",
+            r#""hooksConfig": {"enabled": false}"#,
+        ),
+    ] {
+        let repo = hooked();
+        repo.write(file, format!("{{{off}}}"));
+        set_up(&repo, "--editors --yes");
+        let doctor = || repo.sh("widget", "COLUMNS=500 trustcheck doctor");
+        doctor().says(SILENCED).never_says("an alarm is set");
+        let text = fs::read_to_string(repo.root.join(file)).unwrap();
+        repo.write(file, text.replace(off, r#""theme": "dark""#));
+        doctor().says("an alarm is set").never_says(SILENCED);
+    }
+}
