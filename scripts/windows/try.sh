@@ -8,6 +8,9 @@ linux=$(realpath "$2")
 scratch=$(mktemp -d)
 export HOME=$scratch WINEPREFIX=$work/wine WINEDEBUG=-all GIT_CONFIG_NOSYSTEM=1
 trap 'wineserver --kill || true; rm -rf "$scratch"' EXIT
+# Otherwise the server ends between two commands, and the next one can fail to reach it.
+mkdir -p "$WINEPREFIX"
+wineserver --persistent >/dev/null 2>&1
 wineboot --init >/dev/null 2>&1
 windows() { echo "Z:${1//\//\\}"; }
 TRUSTCHECK_HOME=$(windows "$scratch/store")
